@@ -7,17 +7,17 @@
 #include "reactor/memory.h"
 
 enum {
-    FAREWELL_RETRY_MS = 10,
+    TAKEOVER_RETRY_MS = 10,
 };
 
 struct client {
     struct session session;
     struct handler_context *context;
     struct handler_context *idle;
-    struct branch *branch;
-    struct exchange_sender sender;
+    struct mailbox *mailbox;
+    struct mailbox_sender sender;
     uint64_t claim;        /* when it took its client id; the later claim wins */
-    struct timer farewell; /* scheduled once it has lost that id */
+    struct timer takeover; /* scheduled once it has lost that id */
     bool taken_over;
     bool dropped;
 };
@@ -42,21 +42,21 @@ static void send_packet(void *owner, const struct mqtt_packet *packet)
         return;
     struct mqtt_message message = {.header.kind = PIPELINE_OBJECT, .packet = packet};
     handler_write(client->context, &message.header, NULL);
-    /* Pausing this client would not help: its backlog comes from others. */
+    /* Pausing this client would not help: its pending output comes from others. */
     if (channel_queued_bytes(client->context->channel) > SESSION_MAX_BACKLOG)
         drop(client, "too slow: more than 8 MiB unsent");
 }
 
-static void say_farewell(struct timer *timer)
+static void close_after_takeover(struct timer *timer)
 {
-    struct client *client = CONTAINER_OF(timer, struct client, farewell);
+    struct client *client = CONTAINER_OF(timer, struct client, takeover);
     /* A device may publish, close and reconnect before this loop has read the PUBLISH. */
     struct channel *channel = client->context->channel;
     channel_drain_input(channel);
     if (client->session.state == SESSION_ENDED)
         return;
     if (!channel_is_reading(channel)) { /* some of its input is with the business pool */
-        event_loop_schedule(channel_loop(channel), timer, FAREWELL_RETRY_MS);
+        event_loop_schedule(channel_loop(channel), timer, TAKEOVER_RETRY_MS);
         return;
     }
     session_end(&client->session, now(client));
@@ -71,27 +71,26 @@ static void yield_to_claim(void *owner, uint64_t claim)
     if (claim < client->claim || client->taken_over)
         return;
     client->taken_over = true;
-    event_loop_schedule(channel_loop(client->context->channel), &client->farewell, 0);
+    event_loop_schedule(channel_loop(client->context->channel), &client->takeover, 0);
 }
 
-const struct exchange_hooks mqtt_handler_hooks = {.deliver = send_packet,
-                                                  .claimed = yield_to_claim};
+const struct mailbox_hooks mqtt_handler_hooks = {.deliver = send_packet, .claimed = yield_to_claim};
 
 static void publish(void *owner, const struct mqtt_packet *message)
 {
     struct client *client = owner;
-    exchange_publish(client->branch, message);
+    mailbox_publish(client->mailbox, message);
     if (!client->taken_over)
-        exchange_throttle(client->branch, &client->sender);
+        mailbox_throttle(client->mailbox, &client->sender);
 }
 
 static void claim_id(void *owner, struct bytes client_id, void *previous_owner)
 {
     struct client *client = owner;
-    client->claim = exchange_claim(client->branch, client_id);
+    client->claim = mailbox_claim(client->mailbox, client_id);
     if (previous_owner != NULL)
         yield_to_claim(previous_owner, client->claim);
-    exchange_throttle(client->branch, &client->sender);
+    mailbox_throttle(client->mailbox, &client->sender);
 }
 
 static void client_read(struct handler_context *context, struct pipeline_message *message)
@@ -99,7 +98,7 @@ static void client_read(struct handler_context *context, struct pipeline_message
     struct client *client = handler_state(context);
     const struct mqtt_packet *packet = CONTAINER_OF(message, struct mqtt_message, header)->packet;
     /* What another loop has already acknowledged happened before this packet was sent. */
-    exchange_collect(client->branch);
+    mailbox_collect(client->mailbox);
 
     const char *problem = session_handle(&client->session, packet, now(client));
     if (problem != NULL)
@@ -128,10 +127,10 @@ static void client_removed(struct handler_context *context)
     struct client *client = handler_state(context);
     session_end(&client->session, now(client));
     list_remove(&client->sender.link);
-    event_loop_cancel(channel_loop(context->channel), &client->farewell);
+    event_loop_cancel(channel_loop(context->channel), &client->takeover);
 }
 
-void mqtt_handler_add(struct channel *channel, struct exchange *exchange,
+void mqtt_handler_add(struct channel *channel, struct mailboxes *mailboxes,
                       struct handler_context *idle)
 {
     static const struct handler handler = {.name = "mqtt",
@@ -145,9 +144,9 @@ void mqtt_handler_add(struct channel *channel, struct exchange *exchange,
     struct client *client = handler_state(context);
     *client = (struct client){.context = context,
                               .idle = idle,
-                              .branch = exchange_branch(exchange, channel_loop(channel)),
+                              .mailbox = mailboxes_find(mailboxes, channel_loop(channel)),
                               .sender.channel = channel,
-                              .farewell.run = say_farewell};
+                              .takeover.run = close_after_takeover};
     list_init(&client->sender.link);
-    session_start(&client->session, exchange_router(client->branch), &hooks, client, now(client));
+    session_start(&client->session, mailbox_router(client->mailbox), &hooks, client, now(client));
 }

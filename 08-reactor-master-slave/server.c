@@ -5,7 +5,7 @@
  * struct server is fixed before the first connection, so all threads may read it. */
 #include "echo_handler.h"
 #include "error_handler.h"
-#include "exchange.h"
+#include "mailbox.h"
 #include "mqtt_codec.h"
 #include "mqtt_handler.h"
 #include "reactor/bootstrap.h"
@@ -35,7 +35,7 @@ struct server {
     struct event_loop_group *boss;
     struct event_loop_group *workers;
     struct business_pool *pool; /* NULL without --pool */
-    struct exchange *exchange;
+    struct mailboxes *mailboxes;
 };
 
 /* Netty's ChannelInitializer. Runs on the worker loop that was given the channel. */
@@ -49,7 +49,7 @@ static void build_pipeline(struct channel *channel, void *context)
         /* Behind the decoder, so that only a whole packet counts as a sign of life. */
         struct handler_context *idle = idle_state_add(channel, SESSION_PATIENCE_MS, 0);
         pipeline_add_last(channel, &mqtt_encoder);
-        mqtt_handler_add(channel, server->exchange, idle);
+        mqtt_handler_add(channel, server->mailboxes, idle);
     } else {
         pipeline_add_last(channel, &echo_handler);
     }
@@ -99,7 +99,7 @@ static void start_threads(struct server *server)
         require_threads(
             business_pool_start(&server->pool, (size_t)server->pool_threads, MAX_POOL_JOBS),
             "--pool");
-    server->exchange = exchange_new(server->workers, &mqtt_handler_hooks);
+    server->mailboxes = mailboxes_new(server->workers, &mqtt_handler_hooks);
 }
 
 /* Says where it listens, or why it cannot. */
@@ -136,7 +136,7 @@ static void stop_threads(struct server *server)
     event_loop_group_shutdown(server->workers, FLUSH_DEADLINE_MS);
     if (server->pool != NULL)
         business_pool_free(server->pool);
-    exchange_free(server->exchange);
+    mailboxes_free(server->mailboxes);
 }
 
 int main(int argc, char **argv)

@@ -113,7 +113,7 @@ Test(examples, the_client_sends_heartbeats_while_it_waits_and_fails_without_an_a
 
 Test(stress, bad_use_and_a_shutdown_under_load_are_safe)
 {
-    process_expect_success(process_run(stage_program_path("reactor", "mayhem"), NULL));
+    process_expect_success(process_run(stage_program_path("reactor", "chaos"), NULL));
 }
 
 Test(stress, asan_sees_a_pooled_buffer_used_after_its_release)

@@ -6,7 +6,7 @@
 
 #include "../log.h"
 #include "../memory.h"
-#include "thread.h"
+#include "../thread.h"
 
 #include <errno.h>
 #include <stdio.h>

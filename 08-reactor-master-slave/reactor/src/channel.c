@@ -27,11 +27,11 @@ static void channel_ready(struct watcher *watcher, uint32_t events)
         if (channel_wants_input(channel))
             channel_read_later(channel);
         else
-            channel_settle_later(channel);
+            channel_flush_later(channel);
     }
     if (channel->socket_full && (broken || (events & EPOLLOUT))) {
         channel->socket_full = false;
-        channel_settle_later(channel);
+        channel_flush_later(channel);
     }
 }
 
@@ -58,12 +58,12 @@ static void update_interest(struct channel *channel)
     }
 }
 
-void channel_settle(struct channel *channel)
+void channel_flush(struct channel *channel)
 {
     if (channel->state == CHANNEL_STATE_IN_TRANSIT)
         return;
 
-    channel_flush(channel);
+    channel_send_queued(channel);
     if (channel->writability_changed && channel->state == CHANNEL_STATE_OPEN) {
         channel->writability_changed = false;
         pipeline_fire_event(channel, CHANNEL_WRITABILITY_CHANGED);
@@ -87,7 +87,7 @@ struct channel *channel_new(int fd, const union endpoint_address *peer,
         .options = options,
         .peer = endpoint_from(peer),
     };
-    list_init(&channel->unsettled_link);
+    list_init(&channel->flush_link);
     list_init(&channel->readable_link);
     return channel;
 }
@@ -103,12 +103,12 @@ void channel_attach(struct channel *channel, struct event_loop *loop)
     channel->state = CHANNEL_STATE_OPEN;
     channel->slot = channel_slots_take(&loop->channels, channel);
     publish_channel_count(loop);
-    channel_settle_later(channel);
+    channel_flush_later(channel);
 }
 
 void channel_detach(struct channel *channel)
 {
-    list_remove(&channel->unsettled_link);
+    list_remove(&channel->flush_link);
     list_remove(&channel->readable_link);
     channel_slots_vacate(&channel->loop->channels, channel->slot);
     publish_channel_count(channel->loop);

@@ -44,7 +44,7 @@ void channel_close(struct channel *channel, struct future *future)
         pipeline_announce_close(channel);
         channel_cancel_move(channel);
         channel->state = CHANNEL_STATE_CLOSING;
-        channel_settle_later(channel);
+        channel_flush_later(channel);
     }
     if (future != NULL)
         channel_add_future(channel, future, UINT64_MAX);
@@ -55,7 +55,7 @@ void channel_abort(struct channel *channel)
     channel_close(channel, NULL);
     channel->aborted = true;
     channel->socket_full = false; /* worth one more try */
-    channel_settle_later(channel);
+    channel_flush_later(channel);
 }
 
 void channel_follow_shutdown(struct channel *channel)
@@ -68,7 +68,7 @@ void channel_follow_shutdown(struct channel *channel)
         channel_close(channel, NULL);
     else
         channel_abort(channel);
-    channel_settle_later(channel); /* if it was lingering, it may now go sooner */
+    channel_flush_later(channel); /* if it was lingering, it may now go sooner */
 }
 
 /* A shutdown waits for the peer's kernel, but not for its program. */
@@ -162,7 +162,7 @@ bool channel_advance_close(struct channel *channel)
     bool was_closing = channel->state == CHANNEL_STATE_CLOSING;
     if (was_closing) {
         if (channel->output.length > 0 && channel->aborted)
-            channel_flush(channel); /* a callback may have written since this turn's flush */
+            channel_send_queued(channel); /* a callback may have written since this turn's flush */
         if (channel->output.length > 0 && !channel->aborted) {
             keep_waiting(channel);
             return false;

@@ -44,7 +44,7 @@ static size_t receive(struct channel *channel)
     if (count <= 0) {
         REACTOR_TRACE("read", "fd %d: %s", fd, count == 0 ? "end of input" : strerror(errno));
         channel->input_ended = true;
-        channel_settle_later(channel);
+        channel_flush_later(channel);
         return 0;
     }
 
@@ -107,7 +107,7 @@ void channel_resume_reading(struct channel *channel)
     channel->paused = false;
     channel->resumed = true;
     channel_read_later(channel);
-    channel_settle_later(channel);
+    channel_flush_later(channel);
 }
 
 void channel_drain_input(struct channel *channel)

@@ -4,50 +4,51 @@
 
 #include "../log.h"
 #include "../memory.h"
-#include "thread.h"
+#include "../thread.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-struct channel_journey {
+struct channel_migration {
     struct task task;
     struct channel *channel;
     struct event_loop *destination;
 };
 
-static struct channel_journey *plan_journey(struct channel *channel, struct event_loop *destination,
-                                            void (*arrive)(struct task *task))
+static struct channel_migration *migration_new(struct channel *channel,
+                                               struct event_loop *destination,
+                                               void (*arrive)(struct task *task))
 {
-    struct channel_journey *journey = reactor_alloc(sizeof *journey);
-    *journey = (struct channel_journey){{.run = arrive}, channel, destination};
-    return journey;
+    struct channel_migration *migration = reactor_alloc(sizeof *migration);
+    *migration = (struct channel_migration){{.run = arrive}, channel, destination};
+    return migration;
 }
 
-static void set_off(struct channel_journey *journey)
+static void migration_start(struct channel_migration *migration)
 {
-    REACTOR_TRACE("handoff", "fd %d: to %s", channel_fd(journey->channel),
-                  journey->destination->name);
-    event_loop_post(journey->destination, &journey->task);
+    REACTOR_TRACE("handoff", "fd %d: to %s", channel_fd(migration->channel),
+                  migration->destination->name);
+    event_loop_post(migration->destination, &migration->task);
 }
 
 static void arrive_new(struct task *task)
 {
-    struct channel_journey *journey = CONTAINER_OF(task, struct channel_journey, task);
-    channel_activate(journey->channel, journey->destination);
-    free(journey);
+    struct channel_migration *migration = CONTAINER_OF(task, struct channel_migration, task);
+    channel_activate(migration->channel, migration->destination);
+    free(migration);
 }
 
 void channel_hand_over(struct channel *channel, struct event_loop *loop)
 {
-    set_off(plan_journey(channel, loop, arrive_new));
+    migration_start(migration_new(channel, loop, arrive_new));
 }
 
 static void arrive_moved(struct task *task)
 {
-    struct channel_journey *journey = CONTAINER_OF(task, struct channel_journey, task);
-    struct channel *channel = journey->channel;
-    channel_attach(channel, journey->destination);
-    free(journey);
+    struct channel_migration *migration = CONTAINER_OF(task, struct channel_migration, task);
+    struct channel *channel = migration->channel;
+    channel_attach(channel, migration->destination);
+    free(migration);
     pipeline_fire_event(channel, CHANNEL_ARRIVED);
     channel_follow_shutdown(channel);
 }
@@ -59,8 +60,8 @@ void channel_move(struct channel *channel, struct event_loop *loop)
         return;
     channel_cancel_move(channel);
     channel_pause_reading(channel);
-    channel->move = plan_journey(channel, loop, arrive_moved);
-    channel_settle_later(channel);
+    channel->move = migration_new(channel, loop, arrive_moved);
+    channel_flush_later(channel);
 }
 
 void channel_cancel_move(struct channel *channel)
@@ -73,15 +74,15 @@ bool channel_leave(struct channel *channel)
 {
     pipeline_fire_event(channel, CHANNEL_LEAVING);
     pipeline_sweep(channel);
-    struct channel_journey *journey = channel->move;
-    if (journey == NULL)
+    struct channel_migration *migration = channel->move;
+    if (migration == NULL)
         return false; /* a handler has just closed it */
 
-    if (journey->destination != channel->loop)
+    if (migration->destination != channel->loop)
         reactor_require(-event_loop_watch(channel->loop, &channel->watcher, 0), "epoll_ctl");
     channel_detach(channel);
     channel->state = CHANNEL_STATE_IN_TRANSIT;
     channel->move = NULL;
-    set_off(journey);
+    migration_start(migration);
     return true;
 }

@@ -113,14 +113,14 @@ void channel_enqueue(struct channel *channel, const struct pipeline_message *mes
         channel_add_future(channel, future, channel->bytes_sent + channel->output.length);
     if (channel->output.length > high_water_mark(channel) && !channel->unwritable)
         passed_high_water_mark(channel);
-    channel_settle_later(channel);
+    channel_flush_later(channel);
 }
 
-void channel_flush(struct channel *channel)
+void channel_send_queued(struct channel *channel)
 {
     send_queued(channel);
     if (can_send(channel))
-        channel_settle_later(channel);
+        channel_flush_later(channel);
 
     uint64_t finished = channel->bytes_sent;
     if (channel->output_error != 0) {

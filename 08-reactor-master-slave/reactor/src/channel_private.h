@@ -1,7 +1,7 @@
 /* The inside of a channel, for the library's own files.
  *
  * The public calls only note what is wanted and put the channel on one of its loop's two lists. The
- * loop acts on those notes between callbacks: channel_read delivers input, and channel_settle
+ * loop acts on those notes between callbacks: channel_read delivers input, and channel_flush
  * flushes, closes, moves and tells epoll. That is why no callback can pull a channel away from
  * under another. */
 #ifndef REACTOR_CHANNEL_PRIVATE_H
@@ -25,7 +25,7 @@ struct channel {
     struct event_loop *loop;
     const struct channel_options *options;
     struct output_queue output;
-    struct list unsettled_link;
+    struct list flush_link;
     uint8_t state; /* an enum channel_state */
     bool has_outbound_handler : 1;
     bool has_removed_handler : 1;
@@ -48,8 +48,8 @@ struct channel {
     uint64_t bytes_sent;
     struct future *last_future; /* of a ring, so its `next` is the first */
     union {                     /* NULL unless one of them is waiting; a close cancels a move */
-        struct channel_journey *move;  /* while open */
-        struct channel_linger *linger; /* while closing or lingering */
+        struct channel_migration *move; /* while open */
+        struct channel_linger *linger;  /* while closing or lingering */
     };
     char *proxied_peer;
     struct endpoint peer;
@@ -66,12 +66,12 @@ struct channel *channel_new(int fd, const union endpoint_address *peer,
 void channel_attach(struct channel *channel, struct event_loop *loop);
 void channel_detach(struct channel *channel);
 void channel_activate(struct channel *channel, struct event_loop *loop);
-void channel_settle(struct channel *channel);
+void channel_flush(struct channel *channel);
 
-static inline void channel_settle_later(struct channel *channel)
+static inline void channel_flush_later(struct channel *channel)
 {
-    if (list_is_empty(&channel->unsettled_link))
-        list_append(&channel->loop->unsettled, &channel->unsettled_link);
+    if (list_is_empty(&channel->flush_link))
+        list_append(&channel->loop->to_flush, &channel->flush_link);
 }
 
 /* channel_input.c */
@@ -82,7 +82,7 @@ bool channel_wants_input(const struct channel *channel);
 /* channel_output.c */
 void channel_enqueue(struct channel *channel, const struct pipeline_message *message,
                      struct future *future);
-void channel_flush(struct channel *channel);
+void channel_send_queued(struct channel *channel);
 void channel_fail_output(struct channel *channel, int error);
 
 /* channel_futures.c */

@@ -4,8 +4,8 @@
 
 #include "../log.h"
 #include "../memory.h"
+#include "../thread.h"
 #include "channel_private.h"
-#include "thread.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>

@@ -2,11 +2,11 @@
  * does with that work. */
 #include "event_loop_private.h"
 
+#include "../clock.h"
 #include "../log.h"
 #include "../memory.h"
+#include "../thread.h"
 #include "byte_pool.h"
-#include "clock.h"
-#include "thread.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -25,7 +25,7 @@ static void *event_loop_run(void *context)
     if (!loop->unpooled)
         byte_pool_open();
     loop->read_buffer = reactor_alloc(EVENT_LOOP_READ_BUFFER_SIZE);
-    loop->now_ns = clock_now_ns();
+    loop->now_ns = reactor_now_ns();
 
     while (loop->phase != LOOP_STOPPED)
         event_loop_turn(loop);
@@ -61,7 +61,7 @@ int event_loop_start(struct event_loop *loop)
 {
     list_init(&loop->services);
     list_init(&loop->readable);
-    list_init(&loop->unsettled);
+    list_init(&loop->to_flush);
     loop->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (loop->epoll_fd < 0)
         return -errno;
@@ -155,9 +155,10 @@ void event_loop_schedule(struct event_loop *loop, struct timer *timer, uint64_t 
 {
     assert(event_loop_is_current(loop));
     /* Not loop->now_ns: after a long turn that would make the timer early. */
-    uint64_t now_ns = clock_now_ns();
-    bool overflows = delay_ms > (UINT64_MAX - now_ns) / NS_PER_MS;
-    timer_heap_set(&loop->timers, timer, overflows ? UINT64_MAX : now_ns + delay_ms * NS_PER_MS);
+    uint64_t now_ns = reactor_now_ns();
+    bool overflows = delay_ms > (UINT64_MAX - now_ns) / REACTOR_NS_PER_MS;
+    timer_heap_set(&loop->timers, timer,
+                   overflows ? UINT64_MAX : now_ns + delay_ms * REACTOR_NS_PER_MS);
 }
 
 void event_loop_cancel(struct event_loop *loop, struct timer *timer)
@@ -168,7 +169,7 @@ void event_loop_cancel(struct event_loop *loop, struct timer *timer)
 
 uint64_t event_loop_now_ms(const struct event_loop *loop)
 {
-    return loop->now_ns / NS_PER_MS;
+    return loop->now_ns / REACTOR_NS_PER_MS;
 }
 
 bool event_loop_is_current(const struct event_loop *loop)
@@ -186,7 +187,7 @@ struct event_loop_stats event_loop_stats(const struct event_loop *loop)
     const struct loop_counters *counters = &loop->counters;
     int64_t waiting_ns = counters->waiting_ns;
     if (waiting_ns < 0)
-        waiting_ns += (int64_t)clock_now_ns();
+        waiting_ns += (int64_t)reactor_now_ns();
     return (struct event_loop_stats){
         .turns = counters->turns,
         .waiting_ns = (uint64_t)waiting_ns,

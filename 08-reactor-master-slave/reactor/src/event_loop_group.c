@@ -2,9 +2,9 @@
  * the functions that it hands to event_loop_call. */
 #include "../event_loop_group.h"
 
+#include "../clock.h"
 #include "../memory.h"
 #include "channel_private.h"
-#include "clock.h"
 #include "event_loop_private.h"
 
 #include <sched.h>
@@ -109,37 +109,38 @@ static void begin_shutdown(void *context)
     enter_phase(order->loop, LOOP_CLOSING);
 }
 
-struct census {
+/* A group is quiescent when none of its loops has a channel or any work left. */
+struct quiescence_check {
     struct event_loop *loop; /* the one being asked */
     bool busy;
     uint64_t tasks_run;
 };
 
-static void answer_census(void *context)
+static void report_activity(void *context)
 {
-    struct census *census = context;
-    census->busy |= census->loop->channels.taken > 0 || event_loop_has_work(census->loop);
-    census->tasks_run += census->loop->tasks_run;
+    struct quiescence_check *check = context;
+    check->busy |= check->loop->channels.taken > 0 || event_loop_has_work(check->loop);
+    check->tasks_run += check->loop->tasks_run;
 }
 
-static struct census take_census(struct event_loop_group *group)
+static struct quiescence_check check_all_loops(struct event_loop_group *group)
 {
-    struct census census = {0};
+    struct quiescence_check check = {0};
     for (size_t i = 0; i < group->size; i++) {
-        census.loop = &group->loops[i];
-        event_loop_call(census.loop, answer_census, &census);
+        check.loop = &group->loops[i];
+        event_loop_call(check.loop, report_activity, &check);
     }
-    return census;
+    return check;
 }
 
 /* One round of idle answers proves nothing: a loop not yet asked may post to one already asked.
  * Two rounds do, if no task ran between them but the questions themselves. */
-static bool is_at_rest(struct event_loop_group *group)
+static bool is_quiescent(struct event_loop_group *group)
 {
-    struct census first = take_census(group);
+    struct quiescence_check first = check_all_loops(group);
     if (first.busy)
         return false;
-    struct census second = take_census(group);
+    struct quiescence_check second = check_all_loops(group);
     return !second.busy && second.tasks_run == first.tasks_run + group->size;
 }
 
@@ -149,7 +150,8 @@ void event_loop_group_shutdown(struct event_loop_group *group, uint64_t deadline
         struct shutdown_order order = {&group->loops[i], deadline_ms};
         event_loop_call(order.loop, begin_shutdown, &order);
     }
-    while (!is_at_rest(group))
-        (void)nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL); /* early is harmless */
+    while (!is_quiescent(group))
+        (void)nanosleep(&(struct timespec){.tv_nsec = REACTOR_NS_PER_MS},
+                        NULL); /* early is harmless */
     stop_and_free(group);
 }

@@ -76,8 +76,8 @@ struct event_loop {
     struct timer deadline;
     struct list services;
     struct channel_slots channels;
-    struct list readable;  /* channels with input to deliver */
-    struct list unsettled; /* channels with something to do at the end of the turn */
+    struct list readable; /* channels with input to deliver */
+    struct list to_flush; /* channels with something to do at the end of the turn */
     uint8_t *read_buffer;
     struct loop_counters counters;
 };

@@ -2,7 +2,7 @@
  * Any thread. */
 #include "../log.h"
 
-#include "clock.h"
+#include "../clock.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -24,7 +24,7 @@ static _Thread_local char thread_name[THREAD_NAME_SIZE] = "main";
 
 __attribute__((constructor)) static void note_start(void)
 {
-    started_ns = clock_now_ns();
+    started_ns = reactor_now_ns();
 }
 
 /* The length of the printable UTF-8 character at `text`, or 0 if there is none. */
@@ -88,7 +88,7 @@ void reactor_trace(const char *verb, const char *format, ...)
     int length = vsnprintf(details, sizeof details, format, arguments);
     va_end(arguments);
 
-    double seconds = (double)(clock_now_ns() - started_ns) / NS_PER_SECOND;
+    double seconds = (double)(reactor_now_ns() - started_ns) / REACTOR_NS_PER_SECOND;
     reactor_log("%10.6f %-9s %-7s %s", seconds, thread_name, verb, length < 0 ? format : details);
 }
 

@@ -18,14 +18,14 @@ static size_t smaller(size_t a, size_t b)
 }
 
 static struct output_segment *add_segment(struct output_queue *queue, enum output_segment_kind kind,
-                                          size_t room)
+                                          size_t spare)
 {
-    struct byte_buf *home = byte_buf_new(sizeof(struct output_segment) + room);
-    struct output_segment *segment = (struct output_segment *)home->data;
-    *segment = (struct output_segment){.kind = kind, .home = home};
+    struct byte_buf *storage = byte_buf_new(sizeof(struct output_segment) + spare);
+    struct output_segment *segment = (struct output_segment *)storage->data;
+    *segment = (struct output_segment){.kind = kind, .storage = storage};
     if (kind == OUTPUT_COPIED) {
-        segment->data = home->data + sizeof *segment;
-        segment->room = home->capacity - sizeof *segment;
+        segment->data = storage->data + sizeof *segment;
+        segment->spare = storage->capacity - sizeof *segment;
     }
     if (queue->last == NULL)
         queue->first = segment;
@@ -40,7 +40,7 @@ static size_t next_room(const struct output_queue *queue, size_t needed)
 {
     size_t guess = queue->expected;
     if (queue->last != NULL)
-        guess = queue->last->kind == OUTPUT_COPIED ? queue->last->home->capacity : 0;
+        guess = queue->last->kind == OUTPUT_COPIED ? queue->last->storage->capacity : 0;
     return smaller(guess > needed ? guess : needed, MAX_SEGMENT_ROOM);
 }
 
@@ -57,12 +57,12 @@ void output_queue_add_segments(struct output_queue *queue, struct byte_slice byt
     }
     while (bytes.length > 0) {
         struct output_segment *last = queue->last;
-        if (last == NULL || last->room == 0)
+        if (last == NULL || last->spare == 0)
             last = add_segment(queue, OUTPUT_COPIED, next_room(queue, bytes.length));
-        size_t count = smaller(bytes.length, last->room);
+        size_t count = smaller(bytes.length, last->spare);
         memcpy(last->data + last->length, bytes.data, count);
         last->length += count;
-        last->room -= count;
+        last->spare -= count;
         bytes = byte_slice_part(bytes, count, bytes.length - count);
     }
 }
@@ -87,7 +87,7 @@ static void drop_front(struct output_queue *queue, size_t count)
         queue->first = sent->next;
         if (sent->shared != NULL)
             byte_buf_release(sent->shared);
-        byte_buf_release(sent->home);
+        byte_buf_release(sent->storage);
     }
 
     struct output_segment *first = queue->first;

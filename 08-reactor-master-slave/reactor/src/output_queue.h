@@ -22,9 +22,9 @@ enum output_segment_kind {
 struct output_segment {
     struct output_segment *next;
     size_t length; /* still to send */
-    size_t room;   /* for more bytes after those; 0 unless copied */
+    size_t spare;  /* free bytes after those, for later writes; 0 unless copied */
     uint8_t *data;
-    struct byte_buf *home;
+    struct byte_buf *storage; /* the buffer that this struct lives in */
     struct byte_buf *shared;
     off_t file_offset;
     int file_fd;
@@ -47,18 +47,18 @@ static inline void output_queue_add_bytes(struct output_queue *queue,
     struct output_segment *last = queue->last;
     if (bytes->length == 0)
         return;
-    if (last == NULL || bytes->length > last->room || bytes->length >= OUTPUT_SHARE_FROM) {
+    if (last == NULL || bytes->length > last->spare || bytes->length >= OUTPUT_SHARE_FROM) {
         output_queue_add_segments(queue, *bytes);
         return;
     }
     uint8_t *end = last->data + last->length;
     last->length += bytes->length;
-    last->room -= bytes->length;
+    last->spare -= bytes->length;
     queue->length += bytes->length;
     memcpy(end, bytes->data, bytes->length);
     /* A broadcast writes a little to each of many channels: more places than the CPU can foresee.
      * Fetch the next write's memory now, and it will be there when this channel's turn comes. */
-    if (last->room > OUTPUT_PREFETCH_AHEAD) {
+    if (last->spare > OUTPUT_PREFETCH_AHEAD) {
         __builtin_prefetch(end + bytes->length + OUTPUT_PREFETCH_AHEAD / 2, 1);
         __builtin_prefetch(end + bytes->length + OUTPUT_PREFETCH_AHEAD, 1);
     }
@@ -68,7 +68,7 @@ void output_queue_add_file(struct output_queue *queue, struct file_region file);
 
 /* Offers the front of a queue that is not empty to the socket, in one system call, and drops what
  * it took. Returns that count or a negative errno; -ENODATA means a file shorter than its region.
- * Sets `*full` if the socket has no room for more. */
+ * Sets `*full` if the socket has no spare for more. */
 ssize_t output_queue_send(struct output_queue *queue, int fd, bool *full);
 
 void output_queue_clear(struct output_queue *queue);

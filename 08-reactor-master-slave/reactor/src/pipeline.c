@@ -69,7 +69,7 @@ void pipeline_remove(struct handler_context *context)
     assert(event_loop_is_current(context->channel->loop));
     context->removed = true;
     context->channel->has_removed_handler = true;
-    channel_settle_later(context->channel);
+    channel_flush_later(context->channel);
 }
 
 static void free_handler(struct channel *channel, struct handler_context *context)

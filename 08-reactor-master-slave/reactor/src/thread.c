@@ -1,5 +1,5 @@
 /* Threads and the signals that they leave to the main thread. */
-#include "thread.h"
+#include "../thread.h"
 
 #include "../log.h"
 #include "../stop_signal.h"

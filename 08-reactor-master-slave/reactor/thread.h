@@ -1,4 +1,4 @@
-/* Starting and joining the library's threads. */
+/* Starting and joining threads, for the library and for the programs on it. Any thread. */
 #ifndef REACTOR_THREAD_H
 #define REACTOR_THREAD_H
 
