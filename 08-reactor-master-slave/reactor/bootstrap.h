@@ -5,6 +5,10 @@
 #include "event_loop_group.h"
 #include "pipeline.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Zero is the default for each field. Channels point to this, so it must outlive them. */
 struct channel_options {
     /* Adds the handlers, on the channel's loop, before CHANNEL_ACTIVE. */
@@ -43,5 +47,9 @@ void bootstrap_connect(const struct client_bootstrap *bootstrap, struct future *
 
 /* Any thread. Makes a channel of a connected, non-blocking stream socket, and owns it from now. */
 void bootstrap_adopt(struct event_loop *loop, int fd, const struct channel_options *options);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

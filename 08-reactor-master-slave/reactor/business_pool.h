@@ -4,6 +4,10 @@
 
 #include "channel.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct business_pool;
 
 /* Lives inside the caller's struct, which must not be a handler's state: a job can outlive that. */
@@ -24,10 +28,15 @@ int business_pool_start(struct business_pool **pool, size_t threads, size_t max_
 int business_pool_submit(struct business_pool *pool, struct channel *channel,
                          struct business_job *job);
 
-/* Main thread, before the loops shut down: finishes the accepted jobs and joins the threads. */
+/* Main thread. Finishes the accepted jobs and joins the threads. Call it before the loops shut down
+ * if the jobs' replies should still be sent. Calling it afterwards is safe too. */
 void business_pool_stop(struct business_pool *pool);
 
-/* After the loops have shut down. */
+/* After business_pool_stop, and after the loops have shut down. */
 void business_pool_free(struct business_pool *pool);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,15 +5,20 @@
 #ifndef REACTOR_BYTE_BUF_H
 #define REACTOR_BYTE_BUF_H
 
-#include <stdatomic.h>
+#include "atomic.h"
+
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 struct byte_buf {
     uint8_t *data;
     size_t capacity;
     void (*destroy)(struct byte_buf *buf); /* runs on the thread that releases last */
-    _Atomic uint32_t references;
+    REACTOR_ATOMIC(uint32_t) references;
 };
 
 /* A view of bytes. With no owner they are on loan, and whoever keeps them must copy them. */
@@ -45,10 +50,15 @@ static inline void byte_buf_release(struct byte_buf *buf)
 static inline struct byte_slice byte_slice_part(struct byte_slice whole, size_t offset,
                                                 size_t length)
 {
-    return (struct byte_slice){whole.data + offset, length, whole.owner};
+    const struct byte_slice part = {whole.data + offset, length, whole.owner};
+    return part;
 }
 
 /* The same bytes with an owner that the caller releases: shared if they had one, else copied. */
 struct byte_slice byte_slice_keep(struct byte_slice slice);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -10,6 +10,10 @@
 #include "byte_buf.h"
 #include "event_loop.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct channel;
 
 /* Netty's ChannelFuture with its listener; lives inside the caller's struct. `done` runs exactly
@@ -82,5 +86,9 @@ void channel_close(struct channel *channel, struct future *future);
 
 /* Closes in this turn, after one last try at sending what is queued. */
 void channel_abort(struct channel *channel);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -8,6 +8,10 @@
 
 #include "pipeline.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct decoder {
     struct byte_buf *held;
     uint32_t start;
@@ -28,5 +32,9 @@ void decoder_event(struct decoder *decoder, struct handler_context *context,
                    enum channel_event event, decode_function *decode);
 
 void decoder_release(struct decoder *decoder);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,9 +6,15 @@
 #ifndef REACTOR_EVENT_LOOP_H
 #define REACTOR_EVENT_LOOP_H
 
+#include "atomic.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 struct event_loop;
 
@@ -17,7 +23,7 @@ struct event_loop;
  * Start from zeroed memory. The callback may free its task or timer, or queue it again. */
 struct task {
     void (*run)(struct task *task);
-    struct task *_Atomic next;
+    REACTOR_ATOMIC(struct task *) next;
 };
 
 struct timer {
@@ -67,5 +73,9 @@ struct event_loop_stats event_loop_stats(const struct event_loop *loop);
 
 /* Any thread, for one observer. The longest turn that has ended since the previous call. */
 uint64_t event_loop_take_peak_turn_ns(struct event_loop *loop);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -4,6 +4,10 @@
 
 #include "event_loop.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct event_loop_group;
 
 enum event_loop_trigger {
@@ -33,8 +37,12 @@ struct event_loop *event_loop_group_next(struct event_loop_group *group); /* rou
 
 /* Netty's shutdownGracefully; stop the boss group first. Closes listeners, sends every channel
  * CHANNEL_SHUTTING_DOWN and closes it, and aborts those not flushed by the deadline. Then waits
- * until no loop has a channel or a task left, counting what those tasks post to one another, joins
- * the threads and frees the group. Timers that are still scheduled never run. */
+ * until no loop has a channel, a task or a business job left, counting what those tasks post to one
+ * another, joins the threads and frees the group. Timers that are still scheduled never run. */
 void event_loop_group_shutdown(struct event_loop_group *group, uint64_t deadline_ms);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

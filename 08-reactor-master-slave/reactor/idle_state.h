@@ -7,11 +7,19 @@
 
 #include "pipeline.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* 0 turns a direction off. */
 struct handler_context *idle_state_add(struct channel *channel, uint32_t read_ms,
                                        uint32_t write_ms);
 
 /* Changes the limits, and counts from now. */
 void idle_state_set(struct handler_context *context, uint32_t read_ms, uint32_t write_ms);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Set before any thread starts. */
 extern bool reactor_tracing;
 
@@ -16,5 +20,9 @@ void reactor_trace(const char *verb, const char *format, ...) __attribute__((for
 
 /* Names the calling thread in traces, gdb and top. */
 void reactor_name_thread(const char *name);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

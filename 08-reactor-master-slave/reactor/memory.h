@@ -5,11 +5,19 @@
 
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The struct of the given type in which `pointer` is the field `member`. */
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 void *reactor_alloc(size_t size);
 void *reactor_alloc_zeroed(size_t size);
 void *reactor_realloc(void *memory, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

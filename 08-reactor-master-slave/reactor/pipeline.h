@@ -13,6 +13,10 @@
 
 #include <sys/types.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum pipeline_message_kind {
     PIPELINE_BYTES,
     PIPELINE_COMPOSITE, /* outbound only */
@@ -109,5 +113,9 @@ void handler_write_bytes(struct handler_context *context, const void *data, size
 /* A write that starts at the last handler. */
 void channel_write(struct channel *channel, struct pipeline_message *message,
                    struct future *future);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -4,6 +4,10 @@
 
 #include <pthread.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The thread has every signal blocked but those that report its own faults. That leaves SIGINT to
  * the main thread, and disarms the SIGPIPE of sendfile(2), which has no MSG_NOSIGNAL.
  * Returns 0 or a negative errno. */
@@ -13,5 +17,9 @@ void reactor_thread_join(pthread_t thread);
 
 /* For a call that only a bug can make fail: logs `error`, unless it is 0, and aborts. */
 void reactor_require(int error, const char *call);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,7 @@
 #include "reactor/framers.h"
 
 #include <criterion/criterion.h>
+#include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@ enum {
 
 static struct business_pool *pool;
 static sem_t gate;
+static bool job_was_done;
 
 static void start(void)
 {
@@ -47,6 +49,7 @@ static void work(struct business_job *job)
 static void done(struct business_job *job, struct channel *channel)
 {
     const char *line = CONTAINER_OF(job, struct line_job, job)->line;
+    job_was_done = true;
     if (!event_loop_is_current(job->channel.loop))
         rig_note("wrong-thread");
     rig_note(channel != NULL ? "done:%s" : "orphan:%s", line);
@@ -117,5 +120,26 @@ Test(business_pool, refuses_jobs_past_its_limit_and_finishes_the_rest_when_stopp
     tcp_send_text(peer, "6\n");
     rig_expect("6:ESHUTDOWN");
     rig_stop();
+    business_pool_free(pool);
+}
+
+/* A shutdown that did not wait for the job would have freed the loop long before this ends. */
+static void *open_the_gate_late(void *unused)
+{
+    usleep(200 * 1000);
+    sem_post(&gate);
+    return unused;
+}
+
+Test(business_pool, a_shutdown_waits_for_a_job_whose_pool_was_not_stopped_first)
+{
+    close(open_with_a_stuck_job());
+    rig_expect("inactive");
+    pthread_t opener;
+    cr_assert_eq(pthread_create(&opener, NULL, open_the_gate_late, NULL), 0);
+    rig_stop();
+    cr_assert(job_was_done);
+    pthread_join(opener, NULL);
+    business_pool_stop(pool);
     business_pool_free(pool);
 }

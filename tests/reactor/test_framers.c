@@ -1,4 +1,4 @@
-/* The two framers, and through them the decoder's handling of input cut anywhere. */
+/* The framers, and through them the decoder's handling of input cut anywhere. */
 #include "rig/rig.h"
 
 #include "reactor/framers.h"
@@ -74,6 +74,56 @@ Test(framers, an_endless_varint_is_refused)
 {
     tcp_send_text(rig_open(varint_echo), "\x80\x80\x80\x80\x80");
     rig_expect("a frame's length must fit in five bytes");
+}
+
+static uint8_t width;
+
+static void length_echo(struct channel *channel)
+{
+    static const struct handler passive = {0};
+    static const struct handler echo = {.read = echo_frame, .error = note_error};
+    entrance = pipeline_add_last(channel, &passive);
+    length_framer_add(channel, width, MAX_FRAME);
+    pipeline_add_last(channel, &echo);
+    rig_note("active");
+}
+
+Test(framers, length_frames_of_every_width_come_back_the_same_however_the_input_is_cut)
+{
+    static const size_t lengths[] = {0, 1, 255, 256, 257, MAX_FRAME, 2};
+    for (width = 1; width <= 4; width++) {
+        stream = (struct wire){0};
+        for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+            const size_t length = width == 1 ? lengths[i] % 256 : lengths[i];
+            const uint8_t field[] = {0, 0, (uint8_t)(length >> 8), (uint8_t)length};
+            wire_put_bytes(&stream, field + 4 - width, width);
+            wire_put_bytes(&stream, rig_flood_bytes(), length);
+        }
+        int peer = rig_open(length_echo);
+        rig_do(feed_in_random_pieces);
+        tcp_expect(peer, stream.bytes, stream.length);
+    }
+}
+
+Test(framers, a_length_frame_over_the_limit_is_refused_by_its_prefix)
+{
+    width = 4;
+    tcp_send_text(rig_open(length_echo), "\xff\xff\xff\xff");
+    rig_expect("a frame is longer than the limit");
+}
+
+static void write_256_bytes(struct channel *channel)
+{
+    struct pipeline_message frame = {PIPELINE_BYTES, .bytes = {rig_flood_bytes(), 256, NULL}};
+    channel_write(channel, &frame, NULL);
+}
+
+Test(framers, a_write_too_long_for_the_length_field_closes_and_sends_nothing)
+{
+    width = 1;
+    int peer = rig_open(length_echo);
+    rig_do(write_256_bytes);
+    tcp_expect_closed(peer);
 }
 
 static void short_lines(struct channel *channel)

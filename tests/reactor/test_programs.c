@@ -87,6 +87,36 @@ Test(examples, the_file_server_sends_this_folders_files_only_and_closes_each)
     process_stop(server);
 }
 
+Test(examples, the_logbook_stores_what_it_confirms_and_stops_safely_during_its_jobs)
+{
+    const char *path = example("logbook");
+    harness_must(chdir(scratch_folder()), "chdir");
+    struct process *server = process_start_server(path, NULL, NULL);
+    int writer = tcp_connect(server->port);
+    tcp_send(writer, "\0\3one\0\3two", 10);
+    tcp_expect(writer, "\0\6stored\0\6stored", 16);
+    char stored[16] = "";
+    cr_assert_eq(read(open("logbook.txt", O_RDONLY), stored, sizeof stored), 8);
+    cr_assert_str_eq(stored, "one\ntwo\n");
+
+    for (int i = 0; i < 1000; i++)
+        tcp_send(writer, "\0\4more", 6);
+    process_stop(server);
+}
+
+Test(examples, a_server_listens_where_bind_says_and_refuses_what_is_no_address)
+{
+    struct process *chat =
+        process_start_server(example("chat"), WORDS("--bind", "127.0.0.2"), NULL);
+    cr_assert_lt(tcp_try_connect("127.0.0.1", chat->port), 0);
+    tcp_expect_text(tcp_try_connect("127.0.0.2", chat->port), "name?\n");
+    process_stop(chat);
+
+    chat = process_run(example("chat"), WORDS("--port", "0", "--bind", "here"));
+    cr_assert_eq(chat->status, EXIT_FAILURE);
+    cr_assert_eq(process_count_log(chat, "--bind takes an address"), 1);
+}
+
 Test(examples, the_client_gets_its_words_back_from_an_echo)
 {
     struct process *echo = stage_start(8, NULL);

@@ -7,6 +7,7 @@
 #include "../log.h"
 #include "../memory.h"
 #include "../thread.h"
+#include "event_loop_private.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -91,6 +92,7 @@ static struct business_job *wait_for_job(struct pool_thread *self)
 static void finish_on_loop(struct task *task)
 {
     struct business_job *job = CONTAINER_OF(task, struct business_job, task);
+    job->channel.loop->jobs_away--;
     job->done(job, channel_from_handle(job->channel));
 }
 
@@ -148,6 +150,7 @@ static int admit(struct business_pool *pool, struct channel *channel, struct bus
         return -EAGAIN;
     REACTOR_TRACE("handoff", "fd %d: a job, to the business pool", channel_fd(channel));
     job->channel = channel_handle(channel);
+    job->channel.loop->jobs_away++;
     job->task.run = finish_on_loop;
     append(&pool->queue, job);
     pool->waiting++;

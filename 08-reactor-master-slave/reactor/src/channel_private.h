@@ -2,7 +2,7 @@
  *
  * The public calls only note what is wanted and put the channel on one of its loop's two lists. The
  * loop acts on those notes between callbacks: channel_read delivers input, and channel_flush
- * flushes, closes, moves and tells epoll. That is why no callback can pull a channel away from
+ * sends, closes, moves and tells epoll. That is why no callback can pull a channel away from
  * under another. */
 #ifndef REACTOR_CHANNEL_PRIVATE_H
 #define REACTOR_CHANNEL_PRIVATE_H

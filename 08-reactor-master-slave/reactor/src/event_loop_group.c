@@ -119,8 +119,9 @@ struct quiescence_check {
 static void report_activity(void *context)
 {
     struct quiescence_check *check = context;
-    check->busy |= check->loop->channels.taken > 0 || event_loop_has_work(check->loop);
-    check->tasks_run += check->loop->tasks_run;
+    const struct event_loop *loop = check->loop;
+    check->busy |= loop->channels.taken > 0 || loop->jobs_away > 0 || event_loop_has_work(loop);
+    check->tasks_run += loop->tasks_run;
 }
 
 static struct quiescence_check check_all_loops(struct event_loop_group *group)

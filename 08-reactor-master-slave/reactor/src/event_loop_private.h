@@ -70,6 +70,7 @@ struct event_loop {
     uint64_t now_ns;
     uint64_t quiet_until_ns; /* no warning about a hog before this */
     uint64_t tasks_run;
+    size_t jobs_away; /* with a business pool, which will post each of them back to this loop */
     struct task_list tasks;
     struct task_list tail_tasks;
     struct timer_heap timers;

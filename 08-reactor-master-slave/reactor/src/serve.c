@@ -4,6 +4,7 @@
 #include "../log.h"
 #include "../stop_signal.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,14 +24,18 @@ static bool parse_port(const char *text, uint16_t *port)
     return end != text && *end == '\0' && number == *port;
 }
 
-static bool parse_flags(int argc, char **argv, uint16_t *port)
+static bool parse_flags(int argc, char **argv, struct server_bootstrap *bootstrap)
 {
-    static const struct option flags[] = {
-        {"port", required_argument, NULL, 'p'}, {"trace", no_argument, NULL, 't'}, {0}};
+    static const struct option flags[] = {{"port", required_argument, NULL, 'p'},
+                                          {"bind", required_argument, NULL, 'b'},
+                                          {"trace", no_argument, NULL, 't'},
+                                          {0}};
     for (int flag; (flag = getopt_long(argc, argv, ":", flags, NULL)) != -1;) {
         if (flag == 't')
             reactor_tracing = true;
-        else if (flag != 'p' || !parse_port(optarg, port))
+        else if (flag == 'b')
+            bootstrap->address = optarg;
+        else if (flag != 'p' || !parse_port(optarg, &bootstrap->port))
             return false;
     }
     return optind == argc;
@@ -56,8 +61,8 @@ int serve_until_stopped(int argc, char **argv, size_t loops, const struct channe
 {
     struct server_bootstrap bootstrap = {
         .address = "127.0.0.1", .port = DEFAULT_PORT, .child = options};
-    if (!parse_flags(argc, argv, &bootstrap.port)) {
-        reactor_log("usage: %s [--port 0..65535] [--trace]", argv[0]);
+    if (!parse_flags(argc, argv, &bootstrap)) {
+        reactor_log("usage: %s [--port 0..65535] [--bind ADDR] [--trace]", argv[0]);
         return EXIT_USAGE;
     }
     stop_signal_block();
@@ -72,7 +77,12 @@ int serve_until_stopped(int argc, char **argv, size_t loops, const struct channe
         event_loop_group_shutdown(bootstrap.workers, FLUSH_DEADLINE_MS);
     if (result == 0)
         return EXIT_SUCCESS;
-    reactor_log("cannot serve on port %hu: %s; --port chooses another", bootstrap.port,
-                strerror(-result));
+    if (result == -EINVAL)
+        reactor_log("--bind takes an address such as 127.0.0.1 or ::1, not '%s'",
+                    bootstrap.address);
+    else
+        reactor_log("cannot serve on %s port %hu: %s; %s chooses another", bootstrap.address,
+                    bootstrap.port, strerror(-result),
+                    result == -EADDRNOTAVAIL ? "--bind" : "--port");
     return EXIT_FAILURE;
 }
