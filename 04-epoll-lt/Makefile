@@ -7,7 +7,7 @@ HEADERS = $(wildcard *.h protocol/*.h support/*.h)
 
 $(OUT)/server: $(SOURCES) $(HEADERS) Makefile
 	@mkdir -p $(OUT)
-	$(CC) $(REQUIRED) $(CPPFLAGS) $(CFLAGS) -o $@ $(SOURCES) $(LDFLAGS)
+	$(CC) $(REQUIRED) $(CPPFLAGS) $(CFLAGS) -o $@ $(SOURCES) $(LDFLAGS) $(LDLIBS)
 
 clean:
 	rm -rf server build

@@ -8,13 +8,13 @@ HEADERS = $(wildcard *.h protocol/*.h support/*.h reactor/*.h reactor/src/*.h)
 
 $(OUT)/server: $(SOURCES) $(HEADERS) Makefile
 	@mkdir -p $(OUT)
-	$(CC) $(REQUIRED) $(CPPFLAGS) $(CFLAGS) -o $@ $(SOURCES) $(LDFLAGS)
+	$(CC) $(REQUIRED) $(CPPFLAGS) $(CFLAGS) -o $@ $(SOURCES) $(LDFLAGS) $(LDLIBS)
 
 examples: $(patsubst examples/%.c,$(OUT)/build/%,$(wildcard examples/*.c))
 
 $(OUT)/build/%: examples/%.c $(REACTOR) $(HEADERS) Makefile
 	@mkdir -p $(@D)
-	$(CC) $(REQUIRED) -I. $(CPPFLAGS) $(CFLAGS) -o $@ $< $(REACTOR) $(LDFLAGS)
+	$(CC) $(REQUIRED) -I. $(CPPFLAGS) $(CFLAGS) -o $@ $< $(REACTOR) $(LDFLAGS) $(LDLIBS)
 
 clean:
 	rm -rf server build

@@ -90,12 +90,12 @@ $$(call objects,$1,$$($2_TESTS)): QUICKLY := -O0
 
 build/$1/tests/$2/runner: $$(call objects,$1,$$($2_TESTS) tests/harness/within_criterion.c) \
     build/$1/tests/$2/code.a
-	$$(CC) $$($1_FLAGS) $$(LDFLAGS) $$^ $$($2_LDFLAGS) -lcriterion -pthread -lm -o $$@
+	$$(CC) $$($1_FLAGS) $$(LDFLAGS) $$^ $$($2_LDFLAGS) -lcriterion -pthread -lm -o $$@ $$(LDLIBS)
 
 build/$1/tests/$2/programs/%: build/$1/objects/tests/$2/programs/%.o \
     build/$1/objects/tests/harness/within_program.o build/$1/tests/$2/code.a
 	@mkdir -p $$(@D)
-	$$(CC) $$($1_FLAGS) $$(LDFLAGS) $$^ -pthread -lm -o $$@
+	$$(CC) $$($1_FLAGS) $$(LDFLAGS) $$^ -pthread -lm -o $$@ $$(LDLIBS)
 endef
 
 $(foreach variant,$(sort plain $(VARIANT)),$(eval $(call variant_rules,$(variant))) \
@@ -104,7 +104,7 @@ $(foreach variant,$(sort plain $(VARIANT)),$(eval $(call variant_rules,$(variant
 # An exercise's check needs no Criterion: build/plain/checks/STAGE/exercises/NAME.
 build/plain/checks/%: $(call objects,plain,%/check.c tests/harness/within_program.c $(HARNESS))
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) $^ -pthread -lm -o $@
+	$(CC) $(LDFLAGS) $^ -pthread -lm -o $@ $(LDLIBS)
 
 -include $(shell find $(sort build/plain/objects build/$(VARIANT)/objects) build/lint \
     -name '*.d' 2>/dev/null)

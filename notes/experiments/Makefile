@@ -7,7 +7,7 @@ all: $(PROGRAMS)
 
 build/%: %.c kit.c kit.h Makefile
 	@mkdir -p build
-	$(CC) $(REQUIRED) $(CPPFLAGS) $(CFLAGS) -o $@ $< kit.c $(LDFLAGS)
+	$(CC) $(REQUIRED) $(CPPFLAGS) $(CFLAGS) -o $@ $< kit.c $(LDFLAGS) $(LDLIBS)
 
 clean:
 	rm -rf build

@@ -13,4 +13,4 @@ reactor_NEEDS := $(REACTOR_EXAMPLES:%=build/$(VARIANT)/tests/reactor/examples/%)
 build/$(VARIANT)/tests/reactor/examples/%: build/$(VARIANT)/objects/$(REACTOR)/examples/%.o \
     build/$(VARIANT)/tests/reactor/code.a
 	@mkdir -p $(@D)
-	$(CC) $($(VARIANT)_FLAGS) $(LDFLAGS) $^ -pthread -o $@
+	$(CC) $($(VARIANT)_FLAGS) $(LDFLAGS) $^ -pthread -o $@ $(LDLIBS)
