@@ -104,14 +104,14 @@ install: ## Install ninemq, ninebench and the reactor library under PREFIX (DEST
 	install -D $(BROKER)/server '$(ROOT)/bin/ninemq'
 	install -D $(NINEBENCH) '$(ROOT)/bin/ninebench'
 	install -D -m 644 -t '$(ROOT)/share/man/man1' $(BROKER)/packaging/ninemq.1 $(NINEBENCH).1
-	install -D -m 644 -t '$(ROOT)/share/doc/ninestep' $(BROKER)/packaging/ninemq.conf
+	install -D -m 644 -t '$(ROOT)/share/doc/ninestep' $(BROKER)/packaging/ninemq.conf LICENSE
 	install -D -m 644 -t '$(ROOT)/include/ninestep/reactor' $(REACTOR)/reactor/*.h
 	install -D -m 644 -t '$(ROOT)/lib' $(LIBRARY)
 	sed 's|/usr/local|$(PREFIX)|g' $(BROKER)/packaging/ninemq.service >build/ninemq.service
 	install -D -m 644 -t '$(ROOT)/lib/systemd/system' build/ninemq.service
 	printf '%s\n' 'prefix=$(PREFIX)' 'Name: ninestep-reactor' 'Version: $(VERSION)' \
 	    'Description: A master/slave Reactor for Linux, with channel pipelines' \
-	    'Cflags: -I$${prefix}/include/ninestep -D_GNU_SOURCE -pthread' \
+	    'Cflags: -I$${prefix}/include/ninestep -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread' \
 	    'Libs: -L$${prefix}/lib -lninestep-reactor -pthread' >build/ninestep-reactor.pc
 	install -D -m 644 -t '$(ROOT)/lib/pkgconfig' build/ninestep-reactor.pc
 

@@ -14,6 +14,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#ifndef __GLIBC__ /* musl's own FD_SET() draws this warning */
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+#endif
+
 enum {
     READ_SIZE = 16 * 1024,
     ACCEPT_BATCH = 64

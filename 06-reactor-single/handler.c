@@ -31,6 +31,8 @@ enum handler_state {
     CLOSING  /* the input has ended; stays here until the output has left */
 };
 
+static const char *const state_names[] = {"READING", "PROCESSING", "SENDING", "CLOSING"};
+
 struct handler {
     struct source source;
     struct service *service;
@@ -138,6 +140,7 @@ static enum verdict advance(struct handler *handler)
     ssize_t count = 0;
     int budget = READ_BUDGET;
     for (;;) {
+        TRACE("state", "fd %d: %s", handler->source.fd, state_names[handler->state]);
         switch (handler->state) {
         case READING:
             if (!handler->readable)

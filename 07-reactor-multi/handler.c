@@ -31,6 +31,8 @@ enum handler_state {
     CLOSING     /* the input has ended; stays here until the output has left */
 };
 
+static const char *const state_names[] = {"READING", "QUEUED", "PROCESSING", "SENDING", "CLOSING"};
+
 struct handler {
     struct source source;
     struct service *service;
@@ -196,6 +198,7 @@ static void submit_input(struct handler *handler)
 static enum verdict advance(struct handler *handler)
 {
     for (;;) {
+        TRACE("state", "fd %d: %s", handler->source.fd, state_names[handler->state]);
         switch (handler->state) {
         case READING:
             if (!handler->readable)

@@ -1,7 +1,7 @@
 # `make` builds ./server. `make OUT=dir` builds dir/server. `make examples` builds build/chat, ...
 OUT ?= .
 CFLAGS ?= -O2 -g
-REQUIRED = -std=c11 -D_GNU_SOURCE -pthread -Wall -Wextra -Wconversion
+REQUIRED = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Wall -Wextra -Wconversion
 REACTOR = $(wildcard reactor/src/*.c)
 SOURCES = $(wildcard *.c protocol/*.c support/*.c) $(REACTOR)
 HEADERS = $(wildcard *.h protocol/*.h support/*.h reactor/*.h reactor/src/*.h)

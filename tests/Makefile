@@ -7,6 +7,7 @@ endif
 
 .PHONY: deps test check sanitize interop lint have-criterion
 .PHONY: suites run-suites lint-format lint-sources lint-copies lint-links lint-scripts
+.PHONY: lint-translations translated
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -20,15 +21,12 @@ endif
 # ---- Commands
 
 CRITERION_FOUND = echo | $(CC) $(CFLAGS) -E -include criterion/criterion.h - >/dev/null 2>&1
-SUDO = $(if $(filter 0,$(shell id -u)),,sudo )
 
 deps: ## Install Criterion, the test framework, if it is missing
-	@$(CRITERION_FOUND) || { $(SUDO)apt-get update -qq && \
-	    $(SUDO)apt-get install -y -qq --no-install-recommends libcriterion-dev; }
+	@$(CRITERION_FOUND) || tests/course/deps.sh install
 
 have-criterion:
-	@$(CRITERION_FOUND) || { \
-	    echo 'The tests need Criterion: $(SUDO)apt-get install libcriterion-dev' >&2; exit 1; }
+	@$(CRITERION_FOUND) || { tests/course/deps.sh say; exit 1; }
 
 test: have-criterion ## Run the tests. Narrow them with SUITE=blackbox STAGE=04 TEST='echo/*'
 	@$(MAKE) -s $(PARALLEL) suites
@@ -46,13 +44,16 @@ interop: ## Drive the servers with real peers: mosquitto's clients, nc, gdb... O
 	@$(MAKE) -s $(PARALLEL) servers ninebench
 	@tests/harness/run-scripts.sh $(wildcard tests/interop/$(or $(ONLY),*).sh)
 
-lint: ## Check format, warnings, clang-tidy, scripts, copies and libraries. ONLY=folder narrows it
+lint: ## Check format, warnings, clang-tidy, scripts, copies, libraries and translations. ONLY=folder narrows it
 	@$(MAKE) -s $(PARALLEL) --keep-going --output-sync lint-format lint-sources \
-	    $(if $(ONLY),,lint-scripts lint-copies lint-links)
+	    $(if $(ONLY),,lint-scripts lint-copies lint-links lint-translations)
+
+translated: ## Mark a translation as up to date: PAGE=01-blocking/README.zh.md
+	@tests/course/translations.sh mark $(PAGE)
 
 # ---- Compiling
 
-LANGUAGE := -std=c11 -D_GNU_SOURCE -pthread
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread
 WARNINGS := -Wall -Wextra -Wconversion
 
 objects = $(patsubst %.c,build/$1/objects/%.o,$2)
@@ -156,6 +157,9 @@ lint-scripts:
 
 lint-copies:
 	tests/course/copies.sh check
+
+lint-translations:
+	tests/course/translations.sh check
 
 lint-links: servers ninebench
 	tests/course/libc-only.sh $(STAGES:%=%/server) $(NINEBENCH)

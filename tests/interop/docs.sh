@@ -12,10 +12,11 @@ prose() {
     awk '/^ *```/ { code = !code; next } !code' "$1"
 }
 
-# The anchors that GitHub gives to its headings.
+# The anchors that GitHub gives to its headings. The first three patterns are Chinese punctuation.
 anchors() {
     prose "$1" | sed -n 's/^##* //p' | tr '[:upper:]' '[:lower:]' |
-        LC_ALL=C sed 's/[^[:alnum:] _\x80-\xff-]//g; s/ /-/g'
+        LC_ALL=C sed -E 's/\xe3\x80.|\xef\xbc[\x81-\x8f\x9a-\xa0]|\xe2\x80[\x90-\xa7]//g
+            s/[^[:alnum:] _\x80-\xff-]//g; s/ /-/g'
 }
 
 check_links() {
@@ -33,9 +34,11 @@ check_links() {
         done
 }
 
-# The words in backquotes, but for those that the page declares to be from elsewhere.
+# The words in backquotes, but for those that the page, or the original of a translation, declares to
+# be from elsewhere.
 quoted_words() {
-    sed -n 's/^<!-- from elsewhere: \(.*\) -->$/\1/p' "$1" | tr ' ' '\n' >"$work/foreign"
+    sed -n 's/^<!-- from elsewhere: \(.*\) -->$/\1/p' "$1" "$(echo "$1" | sed 's/\.zh\.md$/.md/')" |
+        tr ' ' '\n' >"$work/foreign"
     # shellcheck disable=SC2016
     prose "$1" | tr '\n' ' ' | grep -oE '`[^`]+`' | sed 's/`//g; s/()$//; s/^struct //' | sort -u |
         grep -vxFf "$work/foreign"
@@ -51,11 +54,19 @@ check_names() {
         done
 }
 
+# lessons.sh runs only sh blocks, so a port that an exercise names anywhere else would go untried.
+check_exercise() {
+    case $1 in */exercises/*) ;; *) return ;; esac
+    awk '/^```/ { run = $0 == "```sh" } !run && /127\.0\.0\.1 [0-9]/ {
+        print FILENAME ":" FNR ": put this command in an sh block, so that it is run" }' "$1"
+}
+
 # shellcheck disable=SC2046
 [ $# -gt 0 ] || set -- $(grep '\.md$' "$work/files")
 for page; do
     check_links "$page"
     check_names "$page"
+    check_exercise "$page"
 done >"$work/faults"
 if [ -s "$work/faults" ]; then
     cat "$work/faults" >&2

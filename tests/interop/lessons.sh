@@ -37,6 +37,13 @@ split_blocks() {
         }' "$1"
 }
 
+# An exercise's commands are for the student's copy. Ours is made in $work, and theirs is left alone.
+prepare_exercise() {
+    folder=${1%/*}
+    NINESTEP_EXERCISES=$work tests/course/exercise.sh "${1%%/*}" "${folder##*/}" >/dev/null
+    sed -i "s|build/exercises/|$work/|g; s|^make |CFLAGS=-O0 &|" "$work"/block-*
+}
+
 run_block() {
     where="$page:$(echo "${1##*-}" | sed 's/^0*//')"
     if tail -n 1 "$1" | grep -E '^make run|/server( |$)' | grep -qvE '&$|--help|--version|SERVER='; then
@@ -51,12 +58,16 @@ run_block() {
 }
 
 # shellcheck disable=SC2046
-[ $# -gt 0 ] || set -- 0[1-9]-*/README.md $(grep -l '^<!-- commands are run -->' README.md notes/*.md)
+[ $# -gt 0 ] || set -- 0[1-9]-*/README.md $(grep -l '^```sh' 0[1-9]-*/exercises/*/README.md) \
+    $(grep -rl --include='*.md' --exclude-dir=build '^<!-- commands are run -->' README.md notes 0[1-9]-*)
 for port in 9000 1883 1884 8080; do
     port_is_free $port || fail "something else listens on port $port"
 done
 for page; do
+    # A translation has the commands of its original, or `make lint` fails.
+    case $page in *.zh.md) continue ;; esac
     split_blocks "$page"
+    case $page in 0*/exercises/*) prepare_exercise "$page" ;; esac
     for block in "$work"/block-*; do
         [ ! -f "$block" ] || run_block "$block"
     done
