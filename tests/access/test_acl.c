@@ -104,12 +104,12 @@ Test(acl, a_filter_is_refused_exactly_when_nothing_under_it_may_be_read)
     cr_assert_not(may_subscribe("topic $SYS/#", "#"));
 }
 
-static const char *random_filter(struct dice *dice)
+static const char *random_filter(struct random *random)
 {
     static const char *const levels[] = {"a", "c", "+", "+", "%c", "#"};
-    const char *filter = levels[dice_below(dice, 6)];
-    for (size_t more = dice_below(dice, 3); more > 0 && strchr(filter, '#') == NULL; more--)
-        filter = scratch_printf("%s/%s", filter, levels[dice_below(dice, 6)]);
+    const char *filter = levels[random_below(random, 6)];
+    for (size_t more = random_below(random, 3); more > 0 && strchr(filter, '#') == NULL; more--)
+        filter = scratch_printf("%s/%s", filter, levels[random_below(random, 6)]);
     return filter;
 }
 
@@ -137,16 +137,16 @@ Test(acl, subscribing_agrees_with_trying_every_topic)
     static const char *const starts[] = {"topic read", "topic deny", "pattern read",
                                          "pattern deny"};
     const struct identity who = named("c", "");
-    struct dice dice = dice_seeded(6);
+    struct random random = random_seeded(6);
     for (int round = 0; round < 300; round++) {
         const char *acl = "";
         for (int line = 0; line < 5; line++) {
-            const char *start = starts[dice_below(&dice, 4)];
-            acl = scratch_printf("%s%s %s\n", acl, start, random_filter(&dice));
+            const char *start = starts[random_below(&random, 4)];
+            acl = scratch_printf("%s%s %s\n", acl, start, random_filter(&random));
         }
         const struct access *access = load_access(NULL, acl);
         for (int question = 0; question < 5; question++) {
-            const char *filter = random_filter(&dice);
+            const char *filter = random_filter(&random);
             cr_assert_eq(access_may_subscribe(access, &who, span_of(filter)),
                          some_topic_is_readable(access, filter), "%s under:\n%s", filter, acl);
         }

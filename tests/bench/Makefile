@@ -4,13 +4,16 @@ OUT ?= .
 BUILD := $(OUT)/build
 
 SOURCES := $(wildcard *.c base/*.c engine/*.c run/*.c report/*.c labs/*.c targets/*.c)
+# These two files of the tests' harness start processes and read /proc. They need only libc.
+SOURCES += harness/child.c harness/proc.c
+vpath harness/%.c ..
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-REQUIRED := -std=c11 -D_GNU_SOURCE -pthread -I. -Wall -Wextra -Wconversion
+REQUIRED := -std=c11 -D_GNU_SOURCE -pthread -I. -I.. -Wall -Wextra -Wconversion
 
 all: $(OUT)/ninebench $(BUILD)/count_calls.so
 
 $(OUT)/ninebench: $(OBJECTS)
-	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
+	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm $(LDLIBS)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)

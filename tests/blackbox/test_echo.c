@@ -22,7 +22,7 @@ Test(echo, many_clients_each_get_their_own_bytes)
 Test(echo, a_client_that_does_not_read_costs_no_memory_and_still_gets_64_mib_intact)
 {
     const size_t length = (size_t)64 * MIB;
-    const uint8_t *data = dice_bytes(1, length);
+    const uint8_t *data = random_bytes(1, length);
     struct process *server = subject_start_echo();
     const int other = echo_connect(server);
     const long before = usage_status(server, "VmHWM");

@@ -79,12 +79,13 @@ Test(survival, a_publish_just_before_a_close_or_a_reset_is_still_routed)
     process_stop(server);
 }
 
-/* Echo's backlog is so small that the kernel has taken it all by the time the end is read. */
-Test(survival, a_half_close_gets_a_backlog_larger_than_the_kernel_holds)
+/* Echo's pending output is so small that the kernel has taken it all by the time the end is read.
+ */
+Test(survival, a_half_close_gets_pending_output_larger_than_the_kernel_holds)
 {
-    subject_must_be(1, 8); /* in the broker the backlog is the session's, and ends with it */
+    subject_must_be(1, 8); /* the broker queues in the session, which ends at the close */
     const struct wire_message block = {
-        .topic = "t", .length = MIB / 4, .payload = dice_bytes(3, MIB / 4)};
+        .topic = "t", .length = MIB / 4, .payload = random_bytes(3, MIB / 4)};
     const int blocks = 28; /* 7 MiB, under the limit for one subscriber */
     struct process *server = subject_start_mqtt();
     struct device *late = device_on(tcp_connect_narrow(server->port));
@@ -104,7 +105,7 @@ Test(survival, a_half_close_gets_a_backlog_larger_than_the_kernel_holds)
 Test(survival, a_subscriber_that_never_reads_stalls_nobody_and_costs_bounded_memory)
 {
     const struct wire_message block = {
-        .topic = "t", .length = MIB / 4, .payload = dice_bytes(2, MIB / 4)};
+        .topic = "t", .length = MIB / 4, .payload = random_bytes(2, MIB / 4)};
     struct process *server = subject_start_mqtt();
     struct device *frozen = device_on(tcp_connect_narrow(server->port));
     device_handshake(frozen, (struct wire_connect){.id = "frozen"});

@@ -1,14 +1,14 @@
 /* The bridge's connection, its queue, and the way up. */
-#include "far_side.h"
+#include "remote.h"
 
 #include <unistd.h>
 
 Test(bridge, connects_with_its_credentials_and_a_lasting_session)
 {
-    const struct far_side far = far_side_listen();
+    const struct remote remote = remote_listen();
     struct process *broker =
-        start_bridge(far, WORDS("--bridge-user", "ann", "--bridge-password", "pw"));
-    struct device *bridge = device_on(tcp_accept(far.listener));
+        start_bridge(remote, WORDS("--bridge-user", "ann", "--bridge-password", "pw"));
+    struct device *bridge = device_on(tcp_accept(remote.listener));
     device_expect_hex(bridge, "10 19 00 04 'MQTT' 04 c0 00 1e 00 04 'edge' 00 03 'ann' 00 02 'pw'");
     device_send_hex(bridge, "20 02 00 04");
     process_await_log(broker, "it refused --bridge-user or --bridge-password");
@@ -17,9 +17,9 @@ Test(bridge, connects_with_its_credentials_and_a_lasting_session)
 
 Test(bridge, forwards_only_its_prefixes_in_order_at_qos_1_and_keeps_retain)
 {
-    const struct far_side far = far_side_listen();
-    struct process *broker = start_bridge(far, NULL);
-    struct device *bridge = accept_bridge(far);
+    const struct remote remote = remote_listen();
+    struct process *broker = start_bridge(remote, NULL);
+    struct device *bridge = accept_bridge(remote);
     struct device *sensor = device_connect(broker->port, "sensor");
     device_publish(sensor, "upper/x", "stays here", 1);
     for (int i = 0; i < 600; i++)
@@ -34,11 +34,11 @@ Test(bridge, forwards_only_its_prefixes_in_order_at_qos_1_and_keeps_retain)
 }
 
 /* Our broker hands over QoS 0 with no window of its own. */
-Test(bridge, keeps_more_qos_0_than_its_window_while_the_far_side_is_down)
+Test(bridge, keeps_more_qos_0_than_its_window_while_the_remote_broker_is_down)
 {
-    const struct far_side far = far_side_listen();
-    struct process *broker = start_bridge(far, NULL);
-    struct device *bridge = accept_connect(far);
+    const struct remote remote = remote_listen();
+    struct process *broker = start_bridge(remote, NULL);
+    struct device *bridge = accept_connect(remote);
     struct device *sensor = device_connect(broker->port, "sensor");
     for (int i = 0; i < 1000; i++) {
         device_publish(sensor, "up/n", scratch_printf("%d", i), 0);
@@ -50,34 +50,34 @@ Test(bridge, keeps_more_qos_0_than_its_window_while_the_far_side_is_down)
     process_stop(broker);
 }
 
-Test(bridge, waits_ever_longer_for_a_far_side_that_takes_nothing)
+Test(bridge, waits_ever_longer_for_a_remote_broker_that_takes_nothing)
 {
-    const struct far_side far = far_side_listen();
-    struct process *broker = start_bridge(far, NULL);
-    struct device *bridge = accept_bridge(far);
+    const struct remote remote = remote_listen();
+    struct process *broker = start_bridge(remote, NULL);
+    struct device *bridge = accept_bridge(remote);
     for (int64_t gap_ms = 100; gap_ms <= 400; gap_ms *= 2) {
         const int64_t closed_at = deadline_now_ms();
         close(bridge->fd);
-        bridge = accept_bridge(far);
+        bridge = accept_bridge(remote);
         cr_assert_geq(deadline_now_ms() - closed_at, gap_ms);
     }
     process_stop(broker);
 }
 
-Test(bridge, what_the_far_side_has_not_acknowledged_survives_kill_9)
+Test(bridge, what_the_remote_broker_has_not_acknowledged_survives_kill_9)
 {
-    const struct far_side far = far_side_listen();
+    const struct remote remote = remote_listen();
     const char *const *flags = WORDS("--data-dir", scratch_folder());
-    struct process *broker = start_bridge(far, flags);
-    struct device *bridge = accept_bridge(far);
+    struct process *broker = start_bridge(remote, flags);
+    struct device *bridge = accept_bridge(remote);
     struct device *sensor = device_connect(broker->port, "sensor");
     device_publish(sensor, "up/t", "in flight", 1);
     device_expect_message(bridge, "up/t", "in flight");
     device_publish(sensor, "up/t", "last", 1);
     process_kill(broker);
 
-    broker = start_bridge(far, flags);
-    bridge = accept_bridge(far);
+    broker = start_bridge(remote, flags);
+    bridge = accept_bridge(remote);
     take(bridge, "up/t", "in flight");
     take(bridge, "up/t", "last");
     process_stop(broker);
@@ -85,8 +85,8 @@ Test(bridge, what_the_far_side_has_not_acknowledged_survives_kill_9)
 
 Test(bridge, moves_on_to_the_next_address_and_sends_again_with_dup)
 {
-    const struct far_side first = far_side_listen();
-    const struct far_side second = far_side_listen();
+    const struct remote first = remote_listen();
+    const struct remote second = remote_listen();
     struct process *broker = start_bridge(first, WORDS("--bridge-address", second.address));
     struct device *bridge = accept_bridge(first);
     device_publish(device_connect(broker->port, "sensor"), "up/t", "21", 1);
@@ -117,9 +117,9 @@ static struct device *connect_v5(const struct process *broker)
 
 Test(bridge, refuses_publishes_while_its_queue_is_full_and_loses_none_that_it_took)
 {
-    const struct far_side far = far_side_listen();
-    struct process *broker = start_bridge(far, WORDS("--max-queue-bytes", "64K"));
-    struct device *bridge = accept_connect(far);
+    const struct remote remote = remote_listen();
+    struct process *broker = start_bridge(remote, WORDS("--max-queue-bytes", "64K"));
+    struct device *bridge = accept_connect(remote);
     const int accepted = fill_queue(connect_v5(broker));
     cr_assert_gt(accepted, 40);
     welcome(bridge);
@@ -130,10 +130,10 @@ Test(bridge, refuses_publishes_while_its_queue_is_full_and_loses_none_that_it_to
 
 Test(bridge, a_full_queue_from_an_earlier_configuration_refuses_nothing_and_keeps_its_messages)
 {
-    const struct far_side far = far_side_listen();
+    const struct remote remote = remote_listen();
     const char *const *flags = WORDS("--data-dir", scratch_folder(), "--max-queue-bytes", "64K");
-    struct process *broker = start_bridge(far, flags);
-    accept_connect(far);
+    struct process *broker = start_bridge(remote, flags);
+    accept_connect(remote);
     const int accepted = fill_queue(connect_v5(broker));
     process_stop(broker);
 
@@ -142,8 +142,8 @@ Test(bridge, a_full_queue_from_an_earlier_configuration_refuses_nothing_and_keep
     device_publish(connect_v5(broker), "up/t", "local only", 1);
     process_stop(broker);
 
-    broker = start_bridge(far, flags);
-    struct device *bridge = accept_bridge(far);
+    broker = start_bridge(remote, flags);
+    struct device *bridge = accept_bridge(remote);
     for (int i = 0; i < accepted; i++)
         take(bridge, "up/t", scratch_printf("%01000d", i));
     device_publish(connect_v5(broker), "up/t", "bridged again", 1);
@@ -153,17 +153,17 @@ Test(bridge, a_full_queue_from_an_earlier_configuration_refuses_nothing_and_keep
 
 Test(bridge, drains_a_queue_that_has_taken_all_the_memory)
 {
-    const struct far_side far = far_side_listen();
+    const struct remote remote = remote_listen();
     const char *const *flags = WORDS("--data-dir", scratch_folder());
-    struct process *broker = start_bridge(far, flags);
-    accept_connect(far);
+    struct process *broker = start_bridge(remote, flags);
+    accept_connect(remote);
     struct device *sensor = device_connect(broker->port, "sensor");
     for (int i = 0; i < 30; i++)
         device_publish(sensor, "up/t", scratch_printf("%060000d", i), 1);
     process_kill(broker);
 
-    broker = start_bridge(far, process_join_words(flags, WORDS("--max-memory", "1M")));
-    struct device *bridge = accept_bridge(far);
+    broker = start_bridge(remote, process_join_words(flags, WORDS("--max-memory", "1M")));
+    struct device *bridge = accept_bridge(remote);
     for (int i = 0; i < 30; i++)
         take(bridge, "up/t", scratch_printf("%060000d", i));
     process_stop(broker);
@@ -171,17 +171,17 @@ Test(bridge, drains_a_queue_that_has_taken_all_the_memory)
 
 Test(bridge, has_more_prefixes_than_a_client_may_have_subscriptions)
 {
-    const struct far_side far = far_side_listen();
+    const struct remote remote = remote_listen();
     struct process *broker =
-        start_bridge(far, WORDS("--bridge-up", "second", "--max-subscriptions", "1"));
+        start_bridge(remote, WORDS("--bridge-up", "second", "--max-subscriptions", "1"));
     device_publish(device_connect(broker->port, "sensor"), "second/t", "21", 1);
-    take(accept_bridge(far), "second/t", "21");
+    take(accept_bridge(remote), "second/t", "21");
     process_stop(broker);
 }
 
 Test(bridge, no_client_can_pose_as_the_bridge_or_join_its_queue)
 {
-    struct process *broker = start_bridge(far_side_listen(), NULL);
+    struct process *broker = start_bridge(remote_listen(), NULL);
     struct device *poser = device_on(tcp_connect(broker->port));
     cr_assert_eq(device_handshake(poser, (struct wire_connect){.id = "$bridge-up"}), 2);
     cr_assert_eq(device_subscribe(device_connect(broker->port, "x"), "$share/$bridge/up/#", 1),

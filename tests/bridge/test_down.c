@@ -1,33 +1,33 @@
-/* Commands, from the far side to our devices. */
-#include "far_side.h"
+/* Commands, from the remote broker to our devices. */
+#include "remote.h"
 
 #include <poll.h>
 
 Test(bridge, acknowledges_a_command_only_once_our_broker_has_it_for_good)
 {
-    const struct far_side far = far_side_listen();
+    const struct remote remote = remote_listen();
     const char *const *flags = WORDS("--data-dir", scratch_folder());
     const struct wire_connect lamp = {.id = "lamp", .keep_session = true};
-    struct process *broker = start_bridge(far, flags);
+    struct process *broker = start_bridge(remote, flags);
     struct device *device = device_connect_with(broker->port, lamp);
     device_subscribe(device, "down/lamp", 1);
     device_disconnect(device);
 
-    device_publish(accept_bridge(far), "down/lamp", "on", 1);
+    device_publish(accept_bridge(remote), "down/lamp", "on", 1);
     process_kill(broker);
 
-    broker = start_bridge(far, flags);
+    broker = start_bridge(remote, flags);
     take(device_connect_with(broker->port, lamp), "down/lamp", "on");
     process_stop(broker);
 }
 
 Test(bridge, drops_what_comes_down_outside_its_prefixes_so_that_nothing_loops)
 {
-    const struct far_side far = far_side_listen();
-    struct process *broker = start_bridge(far, NULL);
+    const struct remote remote = remote_listen();
+    struct process *broker = start_bridge(remote, NULL);
     struct device *watcher = device_connect(broker->port, "watcher");
     device_subscribe(watcher, "#", 1);
-    struct device *bridge = accept_bridge(far);
+    struct device *bridge = accept_bridge(remote);
     device_publish(bridge, "up/echo", "would loop", 1);
     device_publish(bridge, "downtown/x", "only looks like it", 1);
     device_publish(bridge, "down/x", "wanted", 1);
@@ -36,14 +36,14 @@ Test(bridge, drops_what_comes_down_outside_its_prefixes_so_that_nothing_loops)
     process_stop(broker);
 }
 
-/* The far side sends what it has kept as soon as we connect, and so would do it every time. */
+/* The remote broker sends what it has kept as soon as we connect, and so would do it every time. */
 Test(bridge, a_command_that_our_broker_refuses_comes_again_and_does_not_block_the_way_up)
 {
-    const struct far_side far = far_side_listen();
-    struct process *broker = start_bridge(far, WORDS("--max-retained-bytes", "1"));
+    const struct remote remote = remote_listen();
+    struct process *broker = start_bridge(remote, WORDS("--max-retained-bytes", "1"));
     struct device *device = device_connect(broker->port, "device");
     device_subscribe(device, "down/#", 1);
-    struct device *bridge = accept_bridge(far);
+    struct device *bridge = accept_bridge(remote);
     device_send_publish(bridge, (struct wire_message){"down/x", "first", .qos = 1, .retain = true});
     process_await_log(broker, "closing: --max-retained-bytes");
     device_send_publish(bridge, (struct wire_message){"down/x", "must not pass it", .qos = 1});
@@ -51,19 +51,19 @@ Test(bridge, a_command_that_our_broker_refuses_comes_again_and_does_not_block_th
     device_publish(device, "up/t", "21", 1);
     take(bridge, "up/t", "21");
     tcp_expect_closed(bridge->fd);
-    device_publish(accept_bridge(far), "down/x", "first", 1);
+    device_publish(accept_bridge(remote), "down/x", "first", 1);
     take(device, "down/x", "first");
     process_stop(broker);
 }
 
 Test(bridge, acknowledges_and_drops_a_command_that_our_broker_could_never_take)
 {
-    const struct far_side far = far_side_listen();
+    const struct remote remote = remote_listen();
     struct process *broker =
-        start_bridge(far, WORDS("--max-packet-size", "1K", "--max-topic-levels", "4"));
+        start_bridge(remote, WORDS("--max-packet-size", "1K", "--max-topic-levels", "4"));
     struct device *watcher = device_connect(broker->port, "watcher");
     device_subscribe(watcher, "#", 1);
-    struct device *bridge = accept_bridge(far);
+    struct device *bridge = accept_bridge(remote);
     device_publish(bridge, "down/x", scratch_printf("%02000d", 0), 1);
     device_publish(bridge, "down/2/3/4/5", "too deep", 1);
     device_publish(bridge, "down/x", "wanted", 1);
@@ -72,8 +72,8 @@ Test(bridge, acknowledges_and_drops_a_command_that_our_broker_could_never_take)
     process_stop(broker);
 }
 
-/* Sends commands until the far side's socket has taken none for a while. Returns how many whole
- * ones that was. */
+/* Sends commands until the remote broker's socket has taken none for a while. Returns how many
+ * whole ones that was. */
 static size_t flood(const struct device *bridge, const char *payload)
 {
     for (size_t count = 0;; count++) {
@@ -90,15 +90,15 @@ static size_t flood(const struct device *bridge, const char *payload)
     }
 }
 
-Test(bridge, a_slow_device_slows_the_far_side_and_gets_every_command)
+Test(bridge, a_slow_device_slows_the_remote_broker_and_gets_every_command)
 {
-    const struct far_side far = far_side_listen();
+    const struct remote remote = remote_listen();
     struct process *broker =
-        start_bridge(far, WORDS("--max-queue-bytes", "64K", "--max-parked-bytes", "64K",
-                                "--stall-seconds", "120"));
+        start_bridge(remote, WORDS("--max-queue-bytes", "64K", "--max-parked-bytes", "64K",
+                                   "--stall-seconds", "120"));
     struct device *device = device_connect(broker->port, "device");
     device_subscribe(device, "down/#", 1);
-    struct device *bridge = accept_bridge(far);
+    struct device *bridge = accept_bridge(remote);
     const char *payload = scratch_printf("%060000d", 0);
     const size_t count = flood(bridge, payload);
     for (size_t i = 0; i < count; i++)

@@ -2,7 +2,7 @@
 #ifndef BROKER_TEST_PRESSURE_H
 #define BROKER_TEST_PRESSURE_H
 
-#include "cast.h"
+#include "load_driver.h"
 
 enum {
     SIZE = 1000,

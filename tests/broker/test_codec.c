@@ -72,17 +72,18 @@ Test(codec, each_bad_packet_gets_a_rule_and_a_code_that_fits)
     }
 }
 
-static struct wire_message random_message(struct dice *dice, enum wire_level at)
+static struct wire_message random_message(struct random *random, enum wire_level at)
 {
     const size_t sizes[] = {3, 140, 17000};
-    struct wire_message message = {.topic = repeated("é/", dice_between(dice, 1, 70))};
-    message.payload = repeated("p", dice_below(dice, sizes[dice_below(dice, 3)]));
-    message.qos = (uint8_t)dice_below(dice, 3);
-    message.retain = dice_below(dice, 2);
-    message.dup = message.qos > 0 && dice_below(dice, 2);
-    message.id = message.qos > 0 ? (uint16_t)dice_between(dice, 1, UINT16_MAX) : 0;
+    struct wire_message message = {.topic = repeated("é/", random_between(random, 1, 70))};
+    message.payload = repeated("p", random_below(random, sizes[random_below(random, 3)]));
+    message.qos = (uint8_t)random_below(random, 3);
+    message.retain = random_below(random, 2);
+    message.dup = message.qos > 0 && random_below(random, 2);
+    message.id = message.qos > 0 ? (uint16_t)random_between(random, 1, UINT16_MAX) : 0;
     if (at == WIRE_MQTT_5)
-        message.properties = notation_properties(repeated("user=key:value ", dice_below(dice, 14)));
+        message.properties =
+            notation_properties(repeated("user=key:value ", random_below(random, 14)));
     return message;
 }
 
@@ -105,12 +106,12 @@ Test(codec, any_split_of_a_stream_gives_the_same_packets)
         PACKETS = 40
     };
     for (uint64_t seed = 0; seed < 30; seed++) {
-        struct dice dice = dice_seeded(seed);
+        struct random random = random_seeded(seed);
         enum wire_level at = WIRE_MQTT_31 + seed % 3;
         struct wire_message sent[PACKETS];
         struct wire stream = {0};
         for (size_t i = 0; i < PACKETS; i++)
-            wire_put_publish(&stream, sent[i] = random_message(&dice, at));
+            wire_put_publish(&stream, sent[i] = random_message(&random, at));
 
         size_t decoded = 0;
         for (struct span input = {stream.bytes, 0}; decoded < PACKETS;) {
@@ -125,7 +126,7 @@ Test(codec, any_split_of_a_stream_gives_the_same_packets)
             size_t left = stream.length - (size_t)(input.data - stream.bytes) - input.length;
             if (left == 0)
                 harness_fail("the stream ended inside packet %zu", decoded);
-            input.length += seed % 2 ? 1 : dice_between(&dice, 1, left < 300 ? left : 300);
+            input.length += seed % 2 ? 1 : random_between(&random, 1, left < 300 ? left : 300);
         }
     }
 }
@@ -185,10 +186,10 @@ Test(codec, a_bad_byte_is_found_at_any_position_in_a_name)
 
 Test(codec, a_publish_is_encoded_byte_for_byte_as_the_harness_would)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     for (size_t i = 0; i < 600; i++) {
         enum wire_level at = WIRE_MQTT_31 + i % 3;
-        struct wire_message message = random_message(&dice, at);
+        struct wire_message message = random_message(&random, at);
         struct wire wanted = {0};
         wire_put_publish(&wanted, message);
 

@@ -25,7 +25,7 @@ static void run_moving_ring(size_t count)
         form_ring(ring, count, 3000, 300);
         for (size_t i = 0; i < count; i++)
             ring[i].expected = 3000;
-        cast_run(ring, count);
+        load_driver_run(ring, count);
     }
 }
 
@@ -45,9 +45,9 @@ static void jam(struct actor *ring, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         ring[i].resumes_at_ms = INT64_MAX;
-    cast_step(ring, count);
+    load_driver_step(ring, count);
     for (size_t i = 0; i < count; i++) {
-        cast_await_heard(&ring[i]);
+        load_driver_await_read(&ring[i]);
         ring[i].total = JAMMING_MESSAGES;
         ring[i].resumes_at_ms = 0;
         ring[i].may_be_closed = true;
@@ -60,7 +60,7 @@ static void run_stuck_ring(size_t count)
         struct actor ring[3];
         form_ring(ring, count, FILLING_MESSAGES, JAMMING_MESSAGES);
         jam(ring, count);
-        cast_run(ring, count);
+        load_driver_run(ring, count);
 
         size_t closed = 0;
         for (size_t i = 0; i < count; i++) {
@@ -74,7 +74,7 @@ static void run_stuck_ring(size_t count)
                 next->peer = resume(next->peer->name);
             next->total = next->sent = next->acknowledged;
             next->expected = ring[i].acknowledged;
-            cast_run(next, 1);
+            load_driver_run(next, 1);
         }
         if (closed != 1)
             harness_fail("%zu publishers were closed", closed);

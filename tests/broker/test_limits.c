@@ -1,5 +1,5 @@
 /* Each limit: what fits is served, the next one is refused with a reason, and room comes back. */
-#include "cast.h"
+#include "load_driver.h"
 
 #include <string.h>
 
@@ -31,7 +31,7 @@ Test(limits, a_packet_of_16_mib_is_served)
         LIMIT = 16 * 1024 * 1024,
         OVERHEAD = 11
     };
-    const uint8_t *noise = dice_bytes(2, LIMIT);
+    const uint8_t *noise = random_bytes(2, LIMIT);
     while (on_four_loops(NULL)) {
         struct peer *reader = subscriber("reader", "t", 1);
         peer_publish_message(join("writer"), (struct wire_message){.topic = "t",

@@ -22,7 +22,7 @@ struct client {
 };
 
 struct run {
-    struct dice dice;
+    struct random random;
     struct model model;
     struct client clients[MODEL_SESSIONS];
     size_t step;
@@ -30,13 +30,13 @@ struct run {
 
 static bool one_in(struct run *run, size_t count)
 {
-    return dice_below(&run->dice, count) == 0;
+    return random_below(&run->random, count) == 0;
 }
 
 static struct model_message random_message(struct run *run)
 {
-    struct model_message message = {.topic = dice_below(&run->dice, MODEL_TOPICS)};
-    message.qos = (uint8_t)dice_below(&run->dice, 3);
+    struct model_message message = {.topic = random_below(&run->random, MODEL_TOPICS)};
+    message.qos = (uint8_t)random_below(&run->random, 3);
     message.retain = one_in(run, 3);
     message.text = one_in(run, 6) ? "" : numbered("step", run->step);
     return message;
@@ -97,7 +97,7 @@ static void acknowledge_oldest(struct client *client)
 
 /* The fence follows the step's messages to every session, and is acknowledged only once they all
  * have it. So nothing else may come before it, and nothing is still on its way afterwards. */
-static void settle(struct run *run, struct client *actor)
+static void expect_up_to_fence(struct run *run, struct client *actor)
 {
     for (struct client *client = run->clients; client < run->clients + MODEL_SESSIONS; client++) {
         while (client->session->online && client->session->in_flight < client->session->queued)
@@ -157,7 +157,7 @@ static void leave(struct run *run, struct client *client)
 
 static void change_a_subscription(struct run *run, struct client *client)
 {
-    size_t filter = dice_below(&run->dice, MODEL_FILTERS);
+    size_t filter = random_below(&run->random, MODEL_FILTERS);
     bool *active = &client->session->subscriptions[filter].active;
     if (one_in(run, 2)) {
         cr_assert_eq(peer_unsubscribe(client->peer, model_filters[filter]),
@@ -165,15 +165,15 @@ static void change_a_subscription(struct run *run, struct client *client)
         *active = false;
         return;
     }
-    uint8_t qos = (uint8_t)dice_below(&run->dice, 3);
+    uint8_t qos = (uint8_t)random_below(&run->random, 3);
     peer_subscribe(client->peer, model_filters[filter], qos);
     model_subscribe(&run->model, client->session, filter, qos);
 }
 
 static void take_a_step(struct run *run)
 {
-    struct client *client = &run->clients[dice_below(&run->dice, MODEL_SESSIONS)];
-    size_t choice = client->session->online ? dice_below(&run->dice, 20) : 0;
+    struct client *client = &run->clients[random_below(&run->random, MODEL_SESSIONS)];
+    size_t choice = client->session->online ? random_below(&run->random, 20) : 0;
     if (choice < 2) {
         connect_anew(run, client);
     } else if (choice < 5) {
@@ -188,14 +188,14 @@ static void take_a_step(struct run *run)
         peer_publish_message(client->peer, on_the_wire(message));
         model_publish(&run->model, message);
     }
-    settle(run, client);
+    expect_up_to_fence(run, client);
 }
 
 Test(model, the_broker_does_what_the_reference_does)
 {
     for (uint64_t seed = 1; at_level_5(WORDS("--max-inflight", "1000")); seed++) {
         struct run *run = scratch_allocate(sizeof *run);
-        run->dice = dice_seeded(seed);
+        run->random = random_seeded(seed);
         for (size_t i = 0; i < MODEL_SESSIONS; i++) {
             run->clients[i] = (struct client){.id = numbered("client", i),
                                               .level = WIRE_MQTT_31 + i % 3,

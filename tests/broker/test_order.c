@@ -1,5 +1,5 @@
 /* The promises of order, which hold across loops and reconnections. */
-#include "cast.h"
+#include "load_driver.h"
 
 Test(order, each_publishers_messages_reach_each_subscriber_in_order)
 {
@@ -7,18 +7,18 @@ Test(order, each_publishers_messages_reach_each_subscriber_in_order)
         EACH = 200
     };
     while (at_level_5(NULL)) {
-        struct actor cast[CROWD];
+        struct actor actors[CROWD];
         for (size_t i = 0; i < CROWD; i++) {
             struct peer *peer = join_with(
                 (struct wire_connect){.id = numbered("peer", i), .level = WIRE_MQTT_31 + i % 3});
             peer_subscribe(peer, "chat/+", (uint8_t)(i / 4));
-            cast[i] = (struct actor){.peer = peer,
-                                     .topic = numbered("chat/", i),
-                                     .qos = (uint8_t)(i / 2 % 3),
-                                     .total = EACH,
-                                     .expected = CROWD * EACH};
+            actors[i] = (struct actor){.peer = peer,
+                                       .topic = numbered("chat/", i),
+                                       .qos = (uint8_t)(i / 2 % 3),
+                                       .total = EACH,
+                                       .expected = CROWD * EACH};
         }
-        cast_run(cast, CROWD);
+        load_driver_run(actors, CROWD);
     }
 }
 
@@ -103,25 +103,25 @@ Test(order, a_subscriber_that_keeps_reconnecting_under_load_misses_nothing)
     };
     while (at_levels_4_5(WORDS("--max-inflight", "50"))) {
         subscribe_and_leave("reader", "news", 1);
-        struct actor cast[WRITERS + 1];
+        struct actor actors[WRITERS + 1];
         for (size_t i = 0; i < WRITERS; i++)
-            cast[i] = (struct actor){.peer = join(numbered("writer", i)),
-                                     .topic = "news",
-                                     .qos = 1,
-                                     .total = EACH,
-                                     .window = 10};
-        struct actor *reader = &cast[WRITERS];
+            actors[i] = (struct actor){.peer = join(numbered("writer", i)),
+                                       .topic = "news",
+                                       .qos = 1,
+                                       .total = EACH,
+                                       .window = 10};
+        struct actor *reader = &actors[WRITERS];
         *reader = (struct actor){.peer = resume("reader")};
 
-        struct dice dice = dice_seeded(1);
+        struct random random = random_seeded(1);
         while (reader->received < WRITERS * EACH) {
-            size_t goal = reader->received + dice_between(&dice, 1, 300);
+            size_t goal = reader->received + random_between(&random, 1, 300);
             for (struct deadline deadline = deadline_start();
                  reader->received < goal && reader->received < WRITERS * EACH;) {
                 cr_assert_gt(deadline_left_ms(deadline), 0, "stuck at %zu", reader->received);
-                cast_step(cast, WRITERS + 1);
+                load_driver_step(actors, WRITERS + 1);
             }
-            if (dice_below(&dice, 2))
+            if (random_below(&random, 2))
                 peer_drop(reader->peer);
             reader->peer = resume("reader");
         }

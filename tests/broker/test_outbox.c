@@ -116,24 +116,24 @@ static void acknowledge_both(struct outbox *outbox, struct reference *reference,
 /* Phases of filling and draining take the ring through every size, and the ids around twice. */
 Test(outbox, behaves_like_an_array_under_random_writes_answers_and_reconnects)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     struct outbox outbox = {0};
     struct reference *reference = scratch_allocate(sizeof *reference);
     reference->window = 20;
     for (uint64_t serial = 0, step = 0; serial < 2 * UINT16_MAX + 100; step++) {
-        if (dice_below(&dice, 10) < (step / 10000 % 2 ? 2 : 9) &&
+        if (random_below(&random, 10) < (step / 10000 % 2 ? 2 : 9) &&
             reference->count < REFERENCE_LIMIT) {
             reference->entries[reference->count].id = 0;
             reference->entries[reference->count++].serial = serial;
             push(&outbox, serial++, 1);
         }
         write_both(&outbox, reference);
-        if (dice_below(&dice, 10) < 7)
-            acknowledge_both(&outbox, reference, dice_below(&dice, 4));
-        if (dice_below(&dice, 500) == 0) {
+        if (random_below(&random, 10) < 7)
+            acknowledge_both(&outbox, reference, random_below(&random, 4));
+        if (random_below(&random, 500) == 0) {
             outbox_rewind(&outbox);
             reference->written = 0;
-            reference->window = (uint32_t)dice_between(&dice, 1, 40);
+            reference->window = (uint32_t)random_between(&random, 1, 40);
         }
     }
     queue_clear(&outbox.queue);
@@ -146,11 +146,11 @@ Test(inbound, the_ids_awaiting_release_behave_like_a_set)
         IDS = 300,
         SPREAD = UINT16_MAX / IDS
     };
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     struct inbound_ids *ids = NULL;
     bool held[IDS] = {0};
     for (size_t step = 0; step < 20000; step++) {
-        size_t i = dice_below(&dice, step < 1000 ? 2 : IDS);
+        size_t i = random_below(&random, step < 1000 ? 2 : IDS);
         uint16_t id = (uint16_t)(UINT16_MAX - i * SPREAD);
         if (inbound_has(ids, id) != held[i] || inbound_remove(&ids, id) != held[i])
             harness_fail("step %zu: id %u is misplaced", step, id);

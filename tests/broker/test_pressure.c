@@ -23,14 +23,14 @@ static void feed_a_slow_reader(const char *const *flags)
         MESSAGES = 20000
     };
     while (at_levels_4_5(flags)) {
-        struct actor cast[] = {
+        struct actor actors[] = {
             publisher(join("writer"), "news", MESSAGES, 1000),
             {.peer = subscriber("slow", "news", 1),
              .expected = MESSAGES,
              .handful = 40,
              .pause_ms = 1},
         };
-        cast_run(cast, 2);
+        load_driver_run(actors, 2);
     }
 }
 
@@ -51,16 +51,16 @@ Test(pressure, many_publishers_are_slowed_for_many_readers_at_qos_1_and_2)
         EACH = 300
     };
     while (at_levels_4_5(WORDS(PATIENT))) {
-        struct actor cast[CROWD];
+        struct actor actors[CROWD];
         for (size_t i = 0; i < WRITERS; i++) {
-            cast[i] = publisher(join(numbered("writer", i)), "news", EACH, 200);
-            cast[i].qos = (uint8_t)(1 + i % 2);
-            cast[WRITERS + i] = (struct actor){.peer = subscriber(numbered("slow", i), "news", 2),
-                                               .expected = WRITERS * EACH,
-                                               .handful = 20,
-                                               .pause_ms = 1};
+            actors[i] = publisher(join(numbered("writer", i)), "news", EACH, 200);
+            actors[i].qos = (uint8_t)(1 + i % 2);
+            actors[WRITERS + i] = (struct actor){.peer = subscriber(numbered("slow", i), "news", 2),
+                                                 .expected = WRITERS * EACH,
+                                                 .handful = 20,
+                                                 .pause_ms = 1};
         }
-        cast_run(cast, CROWD);
+        load_driver_run(actors, CROWD);
     }
 }
 
@@ -70,16 +70,16 @@ Test(pressure, a_slowed_publisher_waits_for_acknowledgements_but_is_still_heard)
         MESSAGES = 100
     };
     while (at_each_level(WORDS("--max-queue-bytes", "32768", "--stall-seconds", "120"))) {
-        struct actor cast[] = {
+        struct actor actors[] = {
             publisher(join("writer"), "news", MESSAGES, MESSAGES),
             {.peer = subscriber("slow", "news", 1), .expected = MESSAGES},
         };
-        cast_step(cast, 1);
-        cast_await_heard(&cast[0]);
-        cr_assert_lt(cast[0].acknowledged, MESSAGES);
+        load_driver_step(actors, 1);
+        load_driver_await_read(&actors[0]);
+        cr_assert_lt(actors[0].acknowledged, MESSAGES);
 
         peer_publish(join("other"), "elsewhere", "not slowed", 1);
-        cast_run(cast, 2);
+        load_driver_run(actors, 2);
     }
 }
 
@@ -92,11 +92,11 @@ Test(pressure, a_slowed_publisher_goes_on_when_the_subscriber_leaves)
             struct actor writer = publisher(join("writer"), "news", 500, 500);
             for (struct deadline deadline = deadline_start(); slow->messages.count < 40;) {
                 cr_assert_gt(deadline_left_ms(deadline), 0);
-                cast_step(&writer, 1);
+                load_driver_step(&writer, 1);
                 peer_exchange(slow, 0);
             }
             peer_drop(slow);
-            cast_run(&writer, 1);
+            load_driver_run(&writer, 1);
         }
     }
 }
@@ -198,14 +198,16 @@ Test(pressure, a_paused_publishers_keep_alive_is_suspended)
         MESSAGES = 1000
     };
     while (on_four_loops(WORDS(PATIENT))) {
-        struct actor cast[] = {{0}, {.peer = subscriber("slow", "news", 1), .expected = MESSAGES}};
-        cast[0] = publisher(join_with((struct wire_connect){.id = "writer", .keep_alive = 2}),
-                            "news", MESSAGES, MESSAGES);
-        cast[0].size = 12 * SIZE; /* in all, more than the 8 MiB that may be under way to a loop */
+        struct actor actors[] = {{0},
+                                 {.peer = subscriber("slow", "news", 1), .expected = MESSAGES}};
+        actors[0] = publisher(join_with((struct wire_connect){.id = "writer", .keep_alive = 2}),
+                              "news", MESSAGES, MESSAGES);
+        actors[0].size =
+            12 * SIZE; /* in all, more than the 8 MiB that may be under way to a loop */
         for (int64_t end = deadline_now_ms() + 3600; deadline_now_ms() < end;)
-            cast_step(cast, 1);
-        cr_assert_lt(cast[0].acknowledged, MESSAGES / 2);
-        cast_run(cast, 2);
+            load_driver_step(actors, 1);
+        cr_assert_lt(actors[0].acknowledged, MESSAGES / 2);
+        load_driver_run(actors, 2);
     }
 }
 
@@ -214,7 +216,7 @@ static void expect_oldest_kept(struct peer *reader)
 {
     size_t kept = 0;
     for (peer_ping(reader), peer_ping(reader); reader->messages.count > 0; kept++) {
-        cr_assert_eq(cast_serial(peer_acknowledge(reader, peer_receive(reader))), kept);
+        cr_assert_eq(load_driver_serial(peer_acknowledge(reader, peer_receive(reader))), kept);
         peer_ping(reader);
         peer_ping(reader);
     }
@@ -226,12 +228,12 @@ static void expect_oldest_kept(struct peer *reader)
 /* Publishes 1,000 messages to a healthy reader, beside the laggard if that takes any. */
 static void publish_past(struct actor laggard)
 {
-    struct actor cast[] = {
+    struct actor actors[] = {
         publisher(join("writer"), "news", 1000, 16),
         {.peer = subscriber("healthy", "news", 1), .expected = 1000},
         laggard,
     };
-    cast_run(cast, laggard.peer ? 3 : 2);
+    load_driver_run(actors, laggard.peer ? 3 : 2);
 }
 
 Test(pressure, an_offline_session_loses_its_newest_and_holds_up_nobody)
@@ -295,7 +297,7 @@ Test(pressure, a_subscriber_that_reads_only_its_acknowledgements_counts_as_stall
         talker->batching = true;
         for (struct deadline deadline = deadline_start(); writer.acknowledged < writer.total;) {
             deadline_pause(deadline, "the writer to be let go");
-            cast_step(&writer, 1);
+            load_driver_step(&writer, 1);
             for (size_t id = 1; id <= BURST; id++)
                 peer_send_publish(talker,
                                   (struct wire_message){"chat", .qos = 1, .id = (uint16_t)id});
@@ -330,16 +332,16 @@ Test(pressure, a_subscriber_that_is_reading_one_large_message_does_not_count_as_
 Test(pressure, a_subscriber_that_keeps_a_modest_pace_never_counts_as_stalled)
 {
     while (on_four_loops(WORDS(IMPATIENT))) {
-        struct actor cast[CROWD + 1];
+        struct actor actors[CROWD + 1];
         for (size_t i = 0; i < CROWD; i++) {
-            cast[i] = publisher(join(numbered("writer", i)), "news", 2, 1);
-            cast[i].size = 20 * SIZE;
+            actors[i] = publisher(join(numbered("writer", i)), "news", 2, 1);
+            actors[i].size = 20 * SIZE;
         }
-        cast[CROWD] = (struct actor){.peer = subscriber("modest", "news", 1),
-                                     .expected = 2 * CROWD,
-                                     .handful = 1,
-                                     .pause_ms = 150};
-        cast_run(cast, CROWD + 1);
+        actors[CROWD] = (struct actor){.peer = subscriber("modest", "news", 1),
+                                       .expected = 2 * CROWD,
+                                       .handful = 1,
+                                       .pause_ms = 150};
+        load_driver_run(actors, CROWD + 1);
     }
 }
 
@@ -352,7 +354,7 @@ Test(pressure, qos_0_is_dropped_for_a_full_session_and_slows_nobody)
         struct actor writer = publisher(join("writer"), "news", 1000, 100);
         writer.qos = 0;
         writer.size = 16 * 1024;
-        cast_run(&writer, 1);
+        load_driver_run(&writer, 1);
         peer_ping(writer.peer);
         expect_drops_reported(watcher, "stalled");
     }

@@ -1,5 +1,5 @@
 /* The three qualities of service, in both directions and across reconnections. */
-#include "cast.h"
+#include "load_driver.h"
 
 #include <string.h>
 
@@ -39,7 +39,7 @@ Test(qos, a_publish_that_nobody_wants_is_a_success)
 Test(qos, payloads_of_every_length_form_arrive_intact)
 {
     const size_t edges[] = {8, 128, 16384, 2097152};
-    const uint8_t *noise = dice_bytes(1, 2097152);
+    const uint8_t *noise = random_bytes(1, 2097152);
     while (at_levels_4_5(NULL)) {
         struct peer *reader = subscriber("reader", "t", 1);
         struct peer *writer = join("writer");
@@ -235,14 +235,14 @@ Test(qos, packet_ids_wrap_around_one_that_is_still_in_use)
         peer_publish(reader, "news", "held", 2);
         const struct received *held = peer_expect(reader, "news", "held");
 
-        struct actor cast[] = {
+        struct actor actors[] = {
             {.peer = join("writer"), .topic = "news", .qos = 1, .total = MESSAGES},
             {.peer = reader, .expected = UINT16_MAX - 1},
         };
-        cast_run(cast, 2);
+        load_driver_run(actors, 2);
         peer_ping(reader);
         peer_send_ack(reader, WIRE_PUBREC, held->id, 0);
-        cast[1].expected = MESSAGES;
-        cast_run(cast, 2);
+        actors[1].expected = MESSAGES;
+        load_driver_run(actors, 2);
     }
 }

@@ -1,5 +1,5 @@
 /* Work queues: $share/GROUP/FILTER. */
-#include "cast.h"
+#include "load_driver.h"
 
 static const char queue[] = "$share/workers/jobs/#";
 
@@ -308,20 +308,20 @@ Test(shared, no_job_is_lost_while_members_come_and_go)
         for (size_t i = 0; i < MEMBERS; i++)
             members[i] = worker(resume(numbered("member", i)), 1);
         struct actor boss = {.peer = join("boss"), .topic = "jobs/a", .qos = 1, .total = JOBS};
-        cast_run(&boss, 1);
+        load_driver_run(&boss, 1);
 
         bool done[JOBS] = {0};
-        struct dice dice = dice_seeded(2);
+        struct random random = random_seeded(2);
         for (size_t left = JOBS; left > 0;) {
             size_t i = await_any(members, MEMBERS);
-            size_t job = cast_serial(peer_acknowledge(members[i], peer_receive(members[i])));
+            size_t job = load_driver_serial(peer_acknowledge(members[i], peer_receive(members[i])));
             cr_assert(job < JOBS && !done[job], "job %zu came again after its PUBACK", job);
             done[job] = true;
             left--;
-            if (dice_below(&dice, 100) > 0)
+            if (random_below(&random, 100) > 0)
                 continue;
             peer_hang_up(members[i]);
-            members[i] = worker((dice_below(&dice, 2) ? resume : join)(members[i]->name), 1);
+            members[i] = worker((random_below(&random, 2) ? resume : join)(members[i]->name), 1);
         }
     }
 }

@@ -54,13 +54,13 @@ Test(shutdown, a_will_reaches_a_session_that_is_still_connected)
 }
 
 /* Leaves a reader with more waiting for it than the kernel's buffers hold. */
-static struct peer *backlogged_reader(size_t messages)
+static struct peer *reader_with_queue(size_t messages)
 {
     struct peer *reader = join_on(arrive_narrow(), (struct wire_connect){.id = "reader"});
     peer_subscribe(reader, "news", 0);
     struct actor writer = {
         .peer = join("writer"), .topic = "news", .qos = 1, .total = messages, .size = 64 * 1024};
-    cast_run(&writer, 1);
+    load_driver_run(&writer, 1);
     peer_drop(writer.peer);
     return reader;
 }
@@ -68,10 +68,10 @@ static struct peer *backlogged_reader(size_t messages)
 Test(shutdown, what_was_acknowledged_is_flushed_first)
 {
     while (at_levels_4_5(WORDS("--shutdown-seconds", "60"))) {
-        struct peer *reader = backlogged_reader(100);
+        struct peer *reader = reader_with_queue(100);
         process_signal(broker, SIGTERM);
         for (size_t i = 0; i < 100; i++)
-            cr_assert_eq(cast_serial(peer_receive(reader)), i);
+            cr_assert_eq(load_driver_serial(peer_receive(reader)), i);
         peer_expect_closed(reader, 0x8b);
         process_expect_success(broker);
     }
@@ -80,7 +80,7 @@ Test(shutdown, what_was_acknowledged_is_flushed_first)
 Test(shutdown, a_client_that_does_not_read_delays_it_only_until_the_deadline)
 {
     while (on_four_loops(WORDS("--shutdown-seconds", "1"))) {
-        backlogged_reader(100);
+        reader_with_queue(100);
         process_stop(broker);
     }
 }

@@ -11,24 +11,24 @@ enum {
     SLOTS = 200,
 };
 
-static const char *random_topic(struct dice *dice, bool wildcards)
+static const char *random_topic(struct random *random, bool wildcards)
 {
     const char *const levels[] = {"a", "b", "ab", "", "$a", "+", "+", "#"};
     const char *topic = "";
-    for (size_t left = dice_between(dice, 1, 4); left > 0; left--) {
+    for (size_t left = random_between(random, 1, 4); left > 0; left--) {
         size_t choices = !wildcards ? 5 : left > 1 ? 7 : 8;
-        topic = scratch_printf("%s/%s", topic, levels[dice_below(dice, choices)]);
+        topic = scratch_printf("%s/%s", topic, levels[random_below(random, choices)]);
     }
     return topic[1] ? topic + 1 : "/";
 }
 
 Test(trees, topic_matches_agrees_with_the_reference)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     size_t matched = 0;
     for (size_t i = 0; i < 50000; i++) {
-        const char *filter = random_topic(&dice, true);
-        const char *topic = random_topic(&dice, false);
+        const char *filter = random_topic(&random, true);
+        const char *topic = random_topic(&random, false);
         bool matches = topic_matches(span_of(filter), span_of(topic));
         if (topic_check_filter(span_of(filter)) || topic_check_name(span_of(topic)) ||
             matches != reference_matches(filter, topic))
@@ -67,7 +67,7 @@ static void expect_matches(struct subscriptions *all, struct slot *slots, const 
     }
 }
 
-static void toggle(struct subscriptions *all, struct slot *slot, struct dice *dice)
+static void toggle(struct subscriptions *all, struct slot *slot, struct random *random)
 {
     if (slot->filter) {
         cr_assert_eq(subscriptions_find(all, session_of(slot), span_of(slot->filter)),
@@ -77,7 +77,7 @@ static void toggle(struct subscriptions *all, struct slot *slot, struct dice *di
         slot->filter = NULL;
         return;
     }
-    slot->filter = random_topic(dice, true);
+    slot->filter = random_topic(random, true);
     slot->subscription =
         subscriptions_add(all, SUBSCRIPTION_OWN, session_of(slot), span_of(slot->filter));
 }
@@ -85,15 +85,15 @@ static void toggle(struct subscriptions *all, struct slot *slot, struct dice *di
 Test(trees, subscriptions_match_like_a_scan_and_leave_nothing_behind)
 {
     cr_assert_eq(hash_seed(), 0);
-    struct dice dice = dice_seeded(2);
+    struct random random = random_seeded(2);
     struct slot slots[SLOTS] = {{0}};
     struct subscriptions all;
     subscriptions_init(&all, true);
     const char *topic = "a";
     for (size_t step = 0; step < 5000; step++) {
-        toggle(&all, &slots[dice_below(&dice, step < 1000 ? 5 : SLOTS)], &dice);
+        toggle(&all, &slots[random_below(&random, step < 1000 ? 5 : SLOTS)], &random);
         expect_matches(&all, slots, topic); /* the last topic again, after a change */
-        topic = random_topic(&dice, false);
+        topic = random_topic(&random, false);
         expect_matches(&all, slots, topic);
         expect_matches(&all, slots, topic); /* and with no change */
         if (step % 10 == 0) {               /* and after one that is too long to be remembered */
@@ -103,7 +103,7 @@ Test(trees, subscriptions_match_like_a_scan_and_leave_nothing_behind)
     }
     for (size_t i = 0; i < SLOTS; i++) {
         if (slots[i].filter)
-            toggle(&all, &slots[i], &dice);
+            toggle(&all, &slots[i], &random);
     }
     cr_assert_eq(all.tree.root->uses, 1);
     subscriptions_free(&all);
@@ -131,10 +131,10 @@ static size_t place_of(struct span topic)
     return place;
 }
 
-static void change(struct shelf *shelf, struct dice *dice)
+static void change(struct shelf *shelf, struct random *random)
 {
-    const char *topic = random_topic(dice, false);
-    bool keeps = dice_below(dice, 3) > 0;
+    const char *topic = random_topic(random, false);
+    bool keeps = random_below(random, 3) > 0;
     struct message view = {.topic = span_of(topic), .payload = span_of(keeps ? "value" : "")};
     cr_assert(retained_put(&shelf->retained, &view, UINT64_MAX, NULL, NULL));
     message_end_view(&view);
@@ -142,7 +142,7 @@ static void change(struct shelf *shelf, struct dice *dice)
     shelf->changed[place_of(view.topic)] = true;
 }
 
-static void search_while_changing(struct shelf *shelf, const char *filter, struct dice *dice)
+static void search_while_changing(struct shelf *shelf, const char *filter, struct random *random)
 {
     size_t found[PLACES] = {0};
     memset(shelf->changed, 0, sizeof shelf->changed);
@@ -157,7 +157,7 @@ static void search_while_changing(struct shelf *shelf, const char *filter, struc
             message_release(slice.messages[i]);
         }
         for (size_t i = 0; i < 30; i++)
-            change(shelf, dice);
+            change(shelf, random);
     }
     retained_search_end(&shelf->retained, search);
     for (size_t i = 0; i < PLACES; i++) {
@@ -170,11 +170,11 @@ static void search_while_changing(struct shelf *shelf, const char *filter, struc
 Test(trees, a_retained_search_finds_each_untouched_topic_once_while_others_change)
 {
     cr_assert_eq(hash_seed(), 0);
-    struct dice dice = dice_seeded(3);
+    struct random random = random_seeded(3);
     struct shelf *shelf = scratch_allocate(sizeof *shelf);
     retained_init(&shelf->retained);
     for (size_t i = 0; i < 500; i++)
-        search_while_changing(shelf, i % 10 ? random_topic(&dice, true) : "#", &dice);
+        search_while_changing(shelf, i % 10 ? random_topic(&random, true) : "#", &random);
 
     size_t count = 0;
     for (size_t i = 0; i < PLACES; i++)

@@ -62,7 +62,7 @@ void browser_send_wire(int fd, struct wire *wire)
     wire_free(wire);
 }
 
-struct device_packet browser_receive(int fd)
+struct wire_packet browser_receive(int fd)
 {
     uint8_t header[10];
     tcp_receive(fd, header, 2);
@@ -76,7 +76,7 @@ struct device_packet browser_receive(int fd)
             length = length << 8 | header[2 + i];
         cr_assert_geq(length, extra == 2 ? 126 : 65536, "a length takes its shortest form");
     }
-    struct device_packet frame = {header[0], {scratch_allocate(length + 1), length, length, 0}};
+    struct wire_packet frame = {header[0], {scratch_allocate(length + 1), length, length, 0}};
     tcp_receive(fd, frame.body.bytes, length);
     return frame;
 }
@@ -84,7 +84,7 @@ struct device_packet browser_receive(int fd)
 void browser_expect_wire(int fd, struct wire *wire)
 {
     while (wire_left(wire) > 0) {
-        const struct device_packet frame = browser_receive(fd);
+        const struct wire_packet frame = browser_receive(fd);
         const struct wire body = frame.body;
         cr_assert_eq(frame.first_byte, BROWSER_BINARY, "got frame %02x", frame.first_byte);
         cr_assert(memcmp(body.bytes, wire_take_bytes(wire, body.length), body.length) == 0,
@@ -102,7 +102,7 @@ void browser_expect_hex(int fd, const char *hex)
 
 void browser_expect_close(int fd, uint16_t status)
 {
-    struct device_packet frame = browser_receive(fd);
+    struct wire_packet frame = browser_receive(fd);
     cr_assert_eq(frame.first_byte, BROWSER_CLOSE, "got frame %02x", frame.first_byte);
     const uint16_t given = wire_take_u16(&frame.body);
     cr_assert_eq(given, status, "closed with %u, not %u", given, status);

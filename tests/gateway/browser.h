@@ -30,7 +30,7 @@ void browser_send(int fd, uint8_t first_byte, const void *payload, size_t length
 /* Sends these bytes as one binary frame, and frees them. */
 void browser_send_wire(int fd, struct wire *wire);
 
-struct device_packet browser_receive(int fd);
+struct wire_packet browser_receive(int fd);
 
 /* Fails unless the next binary frames, however they are cut, hold exactly these bytes. */
 void browser_expect_wire(int fd, struct wire *wire);

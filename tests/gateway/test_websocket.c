@@ -44,7 +44,7 @@ Test(websocket, a_large_message_crosses_to_and_from_plain_mqtt)
     browser_expect_hex(page, "90 03 00 01 00");
 
     const struct wire_message message = {
-        .topic = "t", .payload = dice_bytes(9, SIZE), .length = SIZE};
+        .topic = "t", .payload = random_bytes(9, SIZE), .length = SIZE};
     wire_put_publish(&wire, message);
     browser_send_wire(page, &wire);
     const struct wire_message received = device_receive_message(device);
@@ -65,7 +65,7 @@ Test(websocket, packets_may_be_cut_into_any_fragments_and_segments)
     };
     start(NULL);
     struct device *watcher = watch();
-    struct dice dice = dice_seeded(9);
+    struct random random = random_seeded(9);
     for (size_t round = 0; round < 12; round++) {
         struct wire packets = {0};
         wire_put_connect(&packets, (struct wire_connect){.id = scratch_printf("page-%zu", round)});
@@ -78,7 +78,8 @@ Test(websocket, packets_may_be_cut_into_any_fragments_and_segments)
         wire_put_bytes(&stream, request, strlen(request));
         browser_put_frame(&stream, BROWSER_FIRST_FRAGMENT, NULL, 0);
         while (wire_left(&packets) > 0) {
-            const size_t length = dice_between(&dice, 0, wire_left(&packets)) % (2 + round * 20);
+            const size_t length =
+                random_between(&random, 0, wire_left(&packets)) % (2 + round * 20);
             browser_put_frame(&stream, BROWSER_MIDDLE_FRAGMENT, wire_take_bytes(&packets, length),
                               length);
             browser_put_frame(&stream, BROWSER_PONG, "unasked", 7);
@@ -88,8 +89,8 @@ Test(websocket, packets_may_be_cut_into_any_fragments_and_segments)
 
         const int page = tcp_connect(ws_port);
         while (wire_left(&stream) > 0) {
-            const size_t length =
-                round % 2 ? wire_left(&stream) : dice_between(&dice, 1, wire_left(&stream)) % 30;
+            const size_t length = round % 2 ? wire_left(&stream)
+                                            : random_between(&random, 1, wire_left(&stream)) % 30;
             tcp_send(page, wire_take_bytes(&stream, length), length);
         }
         browser_receive_head(page);

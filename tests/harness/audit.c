@@ -90,8 +90,12 @@ static void resolve_alias(struct audit *audit, struct received *packet)
 static void take_packet_id(struct audit *audit, struct received *packet, struct wire *body)
 {
     packet->id = wire_take_u16(body);
-    require(packet->id != 0 && !audit->id_in_use[packet->id], packet,
-            "the packet id is not 0 and not in use [MQTT-2.2.1-4]");
+    require(packet->id != 0, packet, "the packet id is not 0 [MQTT-2.2.1-4]");
+    if (audit->misses_packets)
+        return;
+    if (!audit->id_in_use)
+        audit->id_in_use = scratch_allocate((UINT16_MAX + 1) * sizeof *audit->id_in_use);
+    require(!audit->id_in_use[packet->id], packet, "the packet id is not in use [MQTT-2.2.1-4]");
     audit->id_in_use[packet->id] = true;
     require(++audit->in_flight <= audit->receive_maximum, packet,
             "no more in flight than the client's Receive Maximum [MQTT-3.3.4-9]");
@@ -173,6 +177,13 @@ static void take_body(struct audit *audit, struct received *packet, struct wire 
     }
 }
 
+static void check_order(const struct audit *audit, const struct received *packet)
+{
+    require(!audit->finished, packet, "nothing follows a refusal or DISCONNECT [MQTT-3.14.4-1]");
+    require(audit->greeted != (packet->type == WIRE_CONNACK), packet,
+            "one CONNACK, and it comes first [MQTT-3.2.0-1, MQTT-3.2.0-2]");
+}
+
 struct received *audit_packet(struct audit *audit, uint8_t first_byte, struct wire body)
 {
     struct received *packet = scratch_allocate(sizeof *packet);
@@ -185,9 +196,8 @@ struct received *audit_packet(struct audit *audit, uint8_t first_byte, struct wi
         packet->qos = first_byte >> 1 & 3;
         packet->retain = first_byte & 1;
     }
-    require(!audit->finished, packet, "nothing follows a refusal or DISCONNECT [MQTT-3.14.4-1]");
-    require(audit->greeted != (packet->type == WIRE_CONNACK), packet,
-            "one CONNACK, and it comes first [MQTT-3.2.0-1, MQTT-3.2.0-2]");
+    if (!audit->misses_packets)
+        check_order(audit, packet);
     require(packet->size <= audit->maximum_packet_size, packet,
             "no larger than the client's Maximum Packet Size [MQTT-3.1.2-24]");
     take_body(audit, packet, &body);
@@ -216,7 +226,8 @@ void audit_start(struct audit *audit, enum wire_level level, const struct wire *
 
 void audit_release(struct audit *audit, uint16_t id)
 {
-    if (audit->id_in_use[id])
-        audit->in_flight--;
+    if (!audit->id_in_use || !audit->id_in_use[id])
+        return;
+    audit->in_flight--;
     audit->id_in_use[id] = false;
 }

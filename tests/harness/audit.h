@@ -1,5 +1,5 @@
 /* Decodes what a server sends on one connection, and fails the test on any packet that the
- * specification forbids there. Every test that uses a peer so checks these rules on every packet.
+ * specification forbids there. So every test that uses a peer checks these rules on every packet.
  */
 #ifndef HARNESS_AUDIT_H
 #define HARNESS_AUDIT_H
@@ -32,10 +32,14 @@ struct audit {
     size_t maximum_packet_size, receive_maximum, topic_alias_maximum;
     bool wants_no_problems, wants_response_information;
 
+    /* The test also reads and writes the socket itself, so the audit misses some packets. It then
+     * leaves out the rules that depend on earlier ones, such as "the CONNACK comes first". */
+    bool misses_packets;
+
     bool greeted, finished;
     const char **aliases;
     size_t in_flight;
-    bool id_in_use[UINT16_MAX + 1];
+    bool *id_in_use; /* by packet id; NULL until the first is used */
 };
 
 /* `properties` are those of the CONNECT, or NULL. */
@@ -44,7 +48,7 @@ void audit_start(struct audit *audit, enum wire_level level, const struct wire *
 /* `body` must have a NUL after it, and last as long as the result. */
 struct received *audit_packet(struct audit *audit, uint8_t first_byte, struct wire body);
 
-/* The client has ended the exchange of this packet id, so the server may use it again. */
+/* The client has acknowledged this packet id, so the server may use it again. */
 void audit_release(struct audit *audit, uint16_t id);
 
 #endif

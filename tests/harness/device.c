@@ -1,54 +1,18 @@
-/* The exchanges of MQTT, each as one blocking step. */
+/* peer.c speaks the protocol. This file adds only the sending and comparing of raw bytes. */
 #include "harness/device.h"
 
 #include "harness/fail.h"
+#include "harness/peer.h"
 #include "harness/scratch.h"
 #include "harness/tcp.h"
-
-#include <string.h>
-
-enum {
-    FIRST_FAILURE_CODE = 0x80
-};
-
-static const struct wire *no_properties(const struct device *device)
-{
-    static const struct wire empty;
-    return device->level == WIRE_MQTT_5 ? &empty : NULL;
-}
-
-static struct wire *take_properties(const struct device *device, struct wire *body)
-{
-    return device->level == WIRE_MQTT_5 ? wire_take_properties(body) : NULL;
-}
-
-static uint16_t next_id(struct device *device)
-{
-    device->last_id = (uint16_t)(device->last_id % UINT16_MAX + 1);
-    return device->last_id;
-}
-
-static void expect_end(const struct wire *body)
-{
-    if (wire_left(body) > 0)
-        harness_fail("a packet's body is too long: %s", wire_show(body->bytes, body->length));
-}
-
-/* Returns the rest of a reply's body, after its packet id. */
-static struct wire expect_reply(struct device *device, enum wire_type type, uint16_t id)
-{
-    struct wire body = device_expect(device, (uint8_t)type);
-    uint16_t received = wire_take_u16(&body);
-    if (received != id)
-        harness_fail("packet %02x should have id %u, not %u", type, id, received);
-    return body;
-}
 
 struct device *device_on(int fd)
 {
     struct device *device = scratch_allocate(sizeof *device);
     device->fd = fd;
-    device->level = WIRE_MQTT_311;
+    device->peer = peer_on(fd, WIRE_MQTT_311);
+    device->peer->in_lock_step = true;
+    device->peer->audit.misses_packets = true;
     return device;
 }
 
@@ -68,19 +32,11 @@ struct device *device_connect_with(uint16_t port, struct wire_connect connect)
 
 uint8_t device_handshake(struct device *device, struct wire_connect connect)
 {
-    struct wire wire = {0};
-    wire_put_connect(&wire, connect);
-    device_send(device, &wire);
-    device->level = connect.level ? connect.level : WIRE_MQTT_311;
-
-    struct wire body = device_expect(device, WIRE_CONNACK);
-    device->session_present = wire_take_byte(&body) & 1;
-    uint8_t code = wire_take_byte(&body);
-    /* A server that lacks version 5 refuses it in the form of version 3. */
-    if (code == 0 || wire_left(&body) > 0)
-        device->connack_properties = take_properties(device, &body);
-    expect_end(&body);
-    return code;
+    device->peer->level = connect.level ? connect.level : WIRE_MQTT_311;
+    peer_send_connect(device->peer, connect);
+    const struct received *connack = peer_await_connack(device->peer);
+    device->session_present = connack->session_present;
+    return connack->code;
 }
 
 void device_send(struct device *device, struct wire *wire)
@@ -98,106 +54,48 @@ void device_send_hex(struct device *device, const char *hex)
 
 void device_send_ack(struct device *device, enum wire_type type, uint16_t id)
 {
-    struct wire wire = {0};
-    wire_put_ack(&wire, type, id);
-    device_send(device, &wire);
+    peer_send_ack(device->peer, type, id, 0);
 }
 
 uint16_t device_send_publish(struct device *device, struct wire_message message)
 {
-    if (message.qos > 0 && message.id == 0)
-        message.id = next_id(device);
-    if (!message.properties)
-        message.properties = no_properties(device);
-    struct wire wire = {0};
-    wire_put_publish(&wire, message);
-    device_send(device, &wire);
-    return message.id;
+    return peer_send_publish(device->peer, message);
 }
 
 void device_publish(struct device *device, const char *topic, const char *text, uint8_t qos)
 {
-    device_publish_message(device,
-                           (struct wire_message){.topic = topic, .payload = text, .qos = qos});
+    peer_publish(device->peer, topic, text, qos);
 }
 
 void device_publish_message(struct device *device, struct wire_message message)
 {
-    uint16_t id = device_send_publish(device, message);
-    if (message.qos == 1)
-        device_expect_ack(device, WIRE_PUBACK, id);
-    if (message.qos == 2) {
-        device_expect_ack(device, WIRE_PUBREC, id);
-        device_send_ack(device, WIRE_PUBREL, id);
-        device_expect_ack(device, WIRE_PUBCOMP, id);
-    }
+    peer_publish_message(device->peer, message);
 }
 
 uint8_t device_subscribe(struct device *device, const char *filter, uint8_t options)
 {
-    struct wire wire = {0};
-    wire_put_subscribe(&wire, next_id(device), filter, options, no_properties(device));
-    device_send(device, &wire);
-
-    struct wire body = expect_reply(device, WIRE_SUBACK, device->last_id);
-    take_properties(device, &body);
-    uint8_t code = wire_take_byte(&body);
-    expect_end(&body);
-    return code;
+    return peer_try_subscribe(device->peer, filter, options, NULL);
 }
 
 void device_unsubscribe(struct device *device, const char *filter)
 {
-    struct wire wire = {0};
-    wire_put_unsubscribe(&wire, next_id(device), filter, no_properties(device));
-    device_send(device, &wire);
-
-    struct wire body = expect_reply(device, WIRE_UNSUBACK, device->last_id);
-    if (take_properties(device, &body) && wire_take_byte(&body) >= FIRST_FAILURE_CODE)
+    if (peer_unsubscribe(device->peer, filter) >= WIRE_FIRST_FAILURE_CODE)
         harness_fail("the UNSUBSCRIBE from %s was refused", filter);
-    expect_end(&body);
 }
 
-static size_t receive_remaining_length(int fd)
+bool device_try_receive(struct device *device, struct wire_packet *packet)
 {
-    uint8_t bytes[4];
-    size_t count = 0;
-    do
-        tcp_receive(fd, &bytes[count], 1);
-    while (bytes[count++] >= 128 && count < sizeof bytes);
-    return wire_take_varint(&(struct wire){.bytes = bytes, .length = count});
-}
-
-bool device_try_receive(struct device *device, struct device_packet *packet)
-{
-    if (tcp_receive_some(device->fd, &packet->first_byte, 1) == 0)
-        return false;
-    size_t length = receive_remaining_length(device->fd);
-    packet->body =
-        (struct wire){.bytes = scratch_allocate(length + 1), .length = length, .capacity = length};
-    tcp_receive(device->fd, packet->body.bytes, length);
-    return true;
-}
-
-static _Noreturn void fail_unexpected(uint8_t expected, struct device_packet packet)
-{
-    harness_fail("expected packet %02x, but received %02x %s", expected, packet.first_byte,
-                 wire_show(packet.body.bytes, packet.body.length));
-}
-
-static struct device_packet receive(struct device *device, uint8_t expected)
-{
-    struct device_packet packet;
-    if (!device_try_receive(device, &packet))
-        harness_fail("expected packet %02x, but the server closed the connection", expected);
-    return packet;
+    return peer_try_raw_packet(device->peer, packet);
 }
 
 struct wire device_expect(struct device *device, uint8_t first_byte)
 {
-    struct device_packet packet = receive(device, first_byte);
+    struct wire_packet packet;
+    if (!device_try_receive(device, &packet))
+        harness_fail("expected packet %02x, but the server closed the connection", first_byte);
     if (packet.first_byte != first_byte)
-        fail_unexpected(first_byte, packet);
+        harness_fail("expected packet %02x, but received %02x %s", first_byte, packet.first_byte,
+                     wire_show(packet.body.bytes, packet.body.length));
     return packet.body;
 }
 
@@ -211,67 +109,47 @@ void device_expect_hex(struct device *device, const char *hex)
 
 void device_expect_ack(struct device *device, enum wire_type type, uint16_t id)
 {
-    struct wire body = expect_reply(device, type, id);
-    if (device->level != WIRE_MQTT_5)
-        expect_end(&body);
-    else if (wire_left(&body) > 0 && wire_take_byte(&body) >= FIRST_FAILURE_CODE)
-        harness_fail("packet %02x reports a failure: %s", type, wire_show(body.bytes, body.length));
-    wire_free(&body);
+    uint8_t code = peer_expect_reply(device->peer, type, id)->code;
+    if (code >= WIRE_FIRST_FAILURE_CODE)
+        harness_fail("packet %02x reports a failure: code %02x", type, code);
 }
 
-struct wire_message device_parse_message(const struct device *device, struct device_packet packet)
+static struct wire_message as_sent(const struct device *device, const struct received *message)
 {
-    if ((packet.first_byte & 0xf0) != WIRE_PUBLISH)
-        fail_unexpected(WIRE_PUBLISH, packet);
-    struct wire_message message = {.dup = packet.first_byte & 8,
-                                   .qos = packet.first_byte >> 1 & 3,
-                                   .retain = packet.first_byte & 1};
-    message.topic = wire_take_string(&packet.body);
-    if (message.qos > 0)
-        message.id = wire_take_u16(&packet.body);
-    message.properties = take_properties(device, &packet.body);
-    message.length = wire_left(&packet.body);
-    message.payload = wire_take_bytes(&packet.body, message.length);
-    return message;
+    bool has_properties = device->peer->level == WIRE_MQTT_5;
+    return (struct wire_message){
+        .topic = message->topic,
+        .payload = message->payload,
+        .length = message->length,
+        .qos = message->qos,
+        .retain = message->retain,
+        .dup = message->dup,
+        .id = message->id,
+        .properties = has_properties ? notation_properties(message->properties) : NULL};
 }
 
 struct wire_message device_receive_message(struct device *device)
 {
-    return device_parse_message(device, receive(device, WIRE_PUBLISH));
+    return as_sent(device, peer_receive(device->peer));
 }
 
 struct wire_message device_expect_message(struct device *device, const char *topic,
                                           const char *text)
 {
-    struct wire_message message = device_receive_message(device);
-    if (strcmp(message.topic, topic) != 0 || message.length != strlen(text) ||
-        memcmp(message.payload, text, message.length) != 0)
-        harness_fail("expected \"%.100s\" on %.100s, but received \"%.100s\" on %.100s", text,
-                     topic, (const char *)message.payload, message.topic);
-    return message;
+    return as_sent(device, peer_expect(device->peer, topic, text));
 }
 
 void device_acknowledge(struct device *device, struct wire_message message)
 {
-    if (message.qos == 1)
-        device_send_ack(device, WIRE_PUBACK, message.id);
-    if (message.qos == 2) {
-        device_send_ack(device, WIRE_PUBREC, message.id);
-        device_expect_ack(device, WIRE_PUBREL, message.id);
-        device_send_ack(device, WIRE_PUBCOMP, message.id);
-    }
+    peer_acknowledge(device->peer, &(struct received){.qos = message.qos, .id = message.id});
 }
 
 void device_ping(struct device *device)
 {
-    device_send_hex(device, "c0 00");
-    struct wire body = device_expect(device, WIRE_PINGRESP);
-    expect_end(&body);
-    wire_free(&body);
+    peer_ping(device->peer);
 }
 
 void device_disconnect(struct device *device)
 {
-    device_send_hex(device, "e0 00");
-    tcp_expect_closed(device->fd);
+    peer_disconnect(device->peer);
 }

@@ -1,5 +1,7 @@
-/* An MQTT client for tests. It does nothing unasked: no automatic ping or acknowledgement. It
- * buffers no input either, so tcp_ calls on its descriptor mix freely with these. */
+/* The MQTT client of peer.h in lock step, for tests that care about exact bytes and their order.
+ * A device reads only the packet that the test waits for, and fails the test if another comes
+ * first. It buffers nothing, so tcp_ calls on its descriptor mix freely with these. It does nothing
+ * unasked: no automatic ping or acknowledgement. */
 #ifndef HARNESS_DEVICE_H
 #define HARNESS_DEVICE_H
 
@@ -7,16 +9,8 @@
 
 struct device {
     int fd;
-    enum wire_level level;
-    uint16_t last_id;
-    bool session_present;            /* from the CONNACK */
-    struct wire *connack_properties; /* at level 5 */
-};
-
-/* The body lies in scratch memory with a NUL after it, so a payload can be read as a string. */
-struct device_packet {
-    uint8_t first_byte;
-    struct wire body;
+    bool session_present; /* from the CONNACK */
+    struct peer *peer;
 };
 
 /* Wraps a connected socket and sends nothing. */
@@ -46,7 +40,7 @@ uint8_t device_subscribe(struct device *device, const char *filter, uint8_t opti
 void device_unsubscribe(struct device *device, const char *filter);
 
 /* Returns false if the server closed the connection before another packet began. */
-bool device_try_receive(struct device *device, struct device_packet *packet);
+bool device_try_receive(struct device *device, struct wire_packet *packet);
 
 /* Returns the body of the next packet, which must begin with this byte. */
 struct wire device_expect(struct device *device, uint8_t first_byte);
@@ -54,9 +48,6 @@ void device_expect_hex(struct device *device, const char *hex);
 
 /* At level 5, the reason code must be absent or one of success. */
 void device_expect_ack(struct device *device, enum wire_type type, uint16_t id);
-
-/* The message in a packet, which must be a PUBLISH. */
-struct wire_message device_parse_message(const struct device *device, struct device_packet packet);
 
 /* The next packet must be a PUBLISH. Neither call acknowledges it. */
 struct wire_message device_receive_message(struct device *device);

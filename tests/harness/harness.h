@@ -7,9 +7,10 @@
 
 #include "harness/deadline.h"
 #include "harness/device.h"
-#include "harness/dice.h"
 #include "harness/fail.h"
+#include "harness/proc.h"
 #include "harness/process.h"
+#include "harness/random.h"
 #include "harness/scratch.h"
 #include "harness/stage.h"
 #include "harness/tcp.h"

@@ -1,4 +1,4 @@
-/* Sends append to `output`; peer_exchange is the one place that touches the socket. */
+/* Sends append to `output`. Reads append to `input`, from which whole packets are taken. */
 #include "harness/peer.h"
 
 #include "harness/deadline.h"
@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 enum {
-    FIRST_FAILURE_CODE = 0x80,
     READ_BYTES = 64 * 1024,
 };
 
@@ -44,28 +43,29 @@ static void enqueue(struct received_queue *queue, struct received *packet)
     queue->last = packet;
 }
 
-/* Takes one packet from the input, if all of it is there. */
-static bool sort_packet(struct peer *peer)
+/* How many more bytes the first packet in the input is known to need; 0 if all of it is there. */
+static size_t missing_bytes(const struct peer *peer)
 {
     struct wire rest = peer->input;
     size_t header = 1;
     while (header < wire_left(&rest) && rest.bytes[rest.taken + header] >= 128)
         header++;
     if (header >= wire_left(&rest))
-        return false;
+        return header + 1 - wire_left(&rest);
     if (header > 1 && rest.bytes[rest.taken + header] == 0)
         fail(peer, "the server padded a remaining length [MQTT-1.5.5-1]");
-    uint8_t first_byte = wire_take_byte(&rest);
+    wire_take_byte(&rest);
     size_t length = wire_take_varint(&rest);
-    if (wire_left(&rest) < length)
-        return false;
+    return length > wire_left(&rest) ? length - wire_left(&rest) : 0;
+}
 
+static struct wire_packet take_packet(struct wire *input)
+{
+    uint8_t first_byte = wire_take_byte(input);
+    size_t length = wire_take_varint(input);
     struct wire body = {.bytes = scratch_allocate(length + 1), .length = length};
-    memcpy(body.bytes, wire_take_bytes(&rest, length), length);
-    peer->input = rest;
-    struct received *packet = audit_packet(&peer->audit, first_byte, body);
-    enqueue(packet->type == WIRE_PUBLISH ? &peer->messages : &peer->replies, packet);
-    return true;
+    memcpy(body.bytes, wire_take_bytes(input, length), length);
+    return (struct wire_packet){first_byte, body};
 }
 
 static void forget_taken(struct wire *wire)
@@ -77,15 +77,36 @@ static void forget_taken(struct wire *wire)
     wire->taken = 0;
 }
 
-static void read_some(struct peer *peer)
+static void read_up_to(struct peer *peer, size_t limit)
 {
     uint8_t chunk[READ_BYTES];
-    size_t count = tcp_receive_some(peer->fd, chunk, sizeof chunk);
+    size_t count = tcp_receive_some(peer->fd, chunk, limit < sizeof chunk ? limit : sizeof chunk);
     peer->closed = count == 0;
-    wire_put_bytes(&peer->input, chunk, count);
-    while (sort_packet(peer))
-        continue;
     forget_taken(&peer->input);
+    wire_put_bytes(&peer->input, chunk, count);
+}
+
+static void read_ahead(struct peer *peer)
+{
+    read_up_to(peer, READ_BYTES);
+    while (missing_bytes(peer) == 0) {
+        struct wire_packet raw = take_packet(&peer->input);
+        struct received *packet = audit_packet(&peer->audit, raw.first_byte, raw.body);
+        enqueue(packet->type == WIRE_PUBLISH ? &peer->messages : &peer->replies, packet);
+    }
+}
+
+bool peer_try_raw_packet(struct peer *peer, struct wire_packet *packet)
+{
+    for (size_t missing; (missing = missing_bytes(peer)) > 0;) {
+        read_up_to(peer, missing);
+        if (peer->closed && wire_left(&peer->input) > 0)
+            fail(peer, "the server closed the connection in the middle of a packet");
+        if (peer->closed)
+            return false;
+    }
+    *packet = take_packet(&peer->input);
+    return true;
 }
 
 /* What cannot be sent to a server that has closed is dropped: the test sees the close as input. */
@@ -112,11 +133,15 @@ void peer_exchange(struct peer *peer, int milliseconds)
     if (watch.revents & POLLOUT)
         write_some(peer);
     if (watch.revents & ~POLLOUT)
-        read_some(peer);
+        read_ahead(peer);
 }
 
 static void flush(struct peer *peer)
 {
+    if (peer->in_lock_step) {
+        tcp_send(peer->fd, peer->output.bytes, peer->output.length);
+        peer->output.length = 0;
+    }
     while (!peer->batching && wire_left(&peer->output) > 0) {
         tcp_await(peer->fd, POLLOUT, "the server to read");
         write_some(peer);
@@ -125,6 +150,11 @@ static void flush(struct peer *peer)
 
 static const struct received *dequeue(struct peer *peer, struct received_queue *queue)
 {
+    if (peer->in_lock_step) {
+        struct wire_packet raw;
+        bool came = peer_try_raw_packet(peer, &raw);
+        return came ? audit_packet(&peer->audit, raw.first_byte, raw.body) : NULL;
+    }
     for (struct deadline deadline = deadline_start(); queue->count == 0 && !peer->closed;) {
         if (deadline_left_ms(deadline) == 0)
             fail(peer, queue == &peer->messages ? "no message came" : "no reply came");
@@ -199,7 +229,7 @@ void peer_send_ack(struct peer *peer, enum wire_type type, uint16_t id, uint8_t 
     if (reason != 0 && peer->level == WIRE_MQTT_5)
         wire_put_byte(&body, reason);
     if (type == WIRE_PUBACK || type == WIRE_PUBCOMP ||
-        (type == WIRE_PUBREC && reason >= FIRST_FAILURE_CODE))
+        (type == WIRE_PUBREC && reason >= WIRE_FIRST_FAILURE_CODE))
         audit_release(&peer->audit, id);
     wire_put_packet(&peer->output, (uint8_t)type, &body);
     flush(peer);
@@ -221,7 +251,7 @@ uint8_t peer_try_publish(struct peer *peer, struct wire_message message)
     if (message.qos == 0)
         return 0;
     uint8_t code = peer_expect_reply(peer, message.qos == 1 ? WIRE_PUBACK : WIRE_PUBREC, id)->code;
-    if (message.qos == 1 || code >= FIRST_FAILURE_CODE)
+    if (message.qos == 1 || code >= WIRE_FIRST_FAILURE_CODE)
         return code;
     peer_send_ack(peer, WIRE_PUBREL, id, 0);
     return peer_expect_reply(peer, WIRE_PUBCOMP, id)->code;
@@ -230,7 +260,7 @@ uint8_t peer_try_publish(struct peer *peer, struct wire_message message)
 void peer_publish_message(struct peer *peer, struct wire_message message)
 {
     uint8_t code = peer_try_publish(peer, message);
-    if (code >= FIRST_FAILURE_CODE)
+    if (code >= WIRE_FIRST_FAILURE_CODE)
         fail(peer, scratch_printf("a publish to %.60s got code %02x", message.topic, code));
 }
 
@@ -280,6 +310,8 @@ const struct received *peer_receive(struct peer *peer)
     const struct received *message = dequeue(peer, &peer->messages);
     if (!message)
         fail_expecting(peer, "a message", peer_try_reply(peer));
+    if (message->type != WIRE_PUBLISH)
+        fail_expecting(peer, "a message", message);
     return message;
 }
 

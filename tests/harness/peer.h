@@ -1,7 +1,7 @@
-/* A client of the full broker, at any level of MQTT. Unlike a device it reads ahead and sorts what
- * arrives into messages and replies, so a test need not know which of the two comes first; it gives
- * properties as text (notation.h); and it audits every packet (audit.h). It sends nothing unasked,
- * and reads only while the test waits on it.
+/* The tests' MQTT client, at any level of MQTT. It reads ahead and sorts what arrives into messages
+ * and replies, so a test need not know which of the two comes first. It gives properties as text
+ * (notation.h), and it audits every packet (audit.h). It sends nothing unasked, and reads only
+ * while the test waits on it. device.h is the same client with reading ahead turned off.
  *
  * Properties given to a peer below level 5 are left out, so that one test serves every level. */
 #ifndef HARNESS_PEER_H
@@ -25,6 +25,11 @@ struct peer {
 
     /* While set, sends gather in `output` and never block. Any wait or peer_exchange moves them. */
     bool batching;
+
+    /* While set, the peer reads one packet at a time, and it must be the one that the test waits
+     * for. Later bytes stay in the socket, where tcp_ calls can read them. A send to a server
+     * that has closed fails the test. */
+    bool in_lock_step;
 
     uint16_t last_id;
     struct wire input, output;
@@ -66,6 +71,10 @@ uint8_t peer_unsubscribe(struct peer *peer, const char *filter);
 
 /* Sends what it can and reads what has come, after waiting at most this long for either. */
 void peer_exchange(struct peer *peer, int milliseconds);
+
+/* For a peer in lock step: the next packet, whatever it is, neither decoded nor audited. Returns
+ * false if the server closed the connection before another packet began. */
+bool peer_try_raw_packet(struct peer *peer, struct wire_packet *packet);
 
 /* The next packet that is not a PUBLISH; the first returns NULL if the server closes instead. */
 const struct received *peer_try_reply(struct peer *peer);

@@ -1,6 +1,7 @@
 /* Starts, watches and stops programs. Only the test's own thread calls these. */
 #include "harness/process.h"
 
+#include "harness/child.h"
 #include "harness/deadline.h"
 #include "harness/fail.h"
 #include "harness/scratch.h"
@@ -10,12 +11,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    CANNOT_EXECUTE = 127,
     SIGNALLED = 128,
     DESCRIBED_PROCESSES = 3
 };
@@ -46,12 +45,6 @@ const char *const *process_join_words(const char *const *first, const char *cons
     return words;
 }
 
-static bool redirect(int fd, const char *path, int flags)
-{
-    int file = open(path, flags);
-    return file >= 0 && dup2(file, fd) >= 0;
-}
-
 static bool apply_limits(const struct process_limits *limits)
 {
     struct rlimit descriptors;
@@ -69,28 +62,16 @@ static bool apply_limits(const struct process_limits *limits)
     return signal(SIGXFSZ, SIG_IGN) != SIG_ERR && setrlimit(RLIMIT_FSIZE, &file) == 0;
 }
 
-/* An ignored or blocked signal is inherited, and would hide a server that forgot SIGPIPE. */
-static bool restore_signals(void)
+/* Runs in the child. Without closefrom, the server would keep the test's own sockets open. */
+static bool prepare_child(const void *limits)
 {
-    sigset_t none;
-    sigemptyset(&none);
-    return sigprocmask(SIG_SETMASK, &none, NULL) == 0 && signal(SIGPIPE, SIG_DFL) != SIG_ERR &&
-           signal(SIGINT, SIG_DFL) != SIG_ERR && signal(SIGTERM, SIG_DFL) != SIG_ERR;
+    closefrom(STDERR_FILENO + 1);
+    return !limits || apply_limits(limits);
 }
 
-static _Noreturn void become(const struct process *process, const char *const *words,
-                             const struct process_limits *limits, pid_t test)
+static int open_for_appending(const char *path)
 {
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == test &&
-        redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
-        redirect(STDOUT_FILENO, process->output_path, O_WRONLY | O_APPEND) &&
-        redirect(STDERR_FILENO, process->log_path, O_WRONLY | O_APPEND) && restore_signals()) {
-        closefrom(STDERR_FILENO + 1);
-        if (!limits || apply_limits(limits))
-            execvp(process->path, (char *const *)words);
-    }
-    perror(process->path);
-    _exit(CANNOT_EXECUTE);
+    return (int)harness_must(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), path);
 }
 
 struct process *process_start(const char *path, const char *const *arguments,
@@ -100,11 +81,14 @@ struct process *process_start(const char *path, const char *const *arguments,
     process->path = scratch_printf("%s", path);
     process->output_path = scratch_file("");
     process->log_path = scratch_file("");
-    const char *const *words = process_join_words(WORDS(path), arguments);
-    pid_t test = getpid();
-    process->pid = (pid_t)harness_must(fork(), "fork");
-    if (process->pid == 0)
-        become(process, words, limits, test);
+    const struct child_setup setup = {.words = process_join_words(WORDS(path), arguments),
+                                      .output_fd = open_for_appending(process->output_path),
+                                      .log_fd = open_for_appending(process->log_path),
+                                      .prepare = prepare_child,
+                                      .context = limits};
+    process->pid = (pid_t)harness_must(child_start(&setup), "fork");
+    close(setup.output_fd);
+    close(setup.log_fd);
     process->earlier = latest;
     latest = process;
     return process;
@@ -127,25 +111,21 @@ struct process *process_start_server(const char *path, const char *const *flags,
 }
 
 /* Returns 0 while that line is not yet whole. */
-static uint16_t find_port(char *output, size_t index)
+static uint16_t find_port(const struct process *process, size_t index)
 {
-    static const char prefix[] = "listening on ";
-    for (char *line = output, *end; (end = strchr(line, '\n')); line = end + 1) {
-        if (strncmp(line, prefix, strlen(prefix)) != 0 || index-- > 0)
-            continue;
-        const char *address = line + strlen(prefix);
-        const char *colon = memrchr(address, ':', strcspn(address, " \n"));
-        return colon ? (uint16_t)strtoul(colon + 1, NULL, 10) : 0;
-    }
-    return 0;
+    FILE *output = fopen(process->output_path, "re");
+    if (!output)
+        harness_fail("cannot read %s", process->output_path);
+    char address[CHILD_ADDRESS_SIZE];
+    const char *colon = child_find_listener(output, index, address) ? strrchr(address, ':') : NULL;
+    fclose(output);
+    return colon ? (uint16_t)strtoul(colon + 1, NULL, 10) : 0;
 }
 
 uint16_t process_await_port(struct process *process, size_t index)
 {
     for (struct deadline deadline = deadline_start();;) {
-        char *output = process_output(process);
-        uint16_t port = find_port(output, index);
-        scratch_free(output);
+        uint16_t port = find_port(process, index);
         if (port)
             return port;
         if (process_has_ended(process))
@@ -194,8 +174,8 @@ void process_await_log_count(struct process *process, const char *text, size_t c
 
 bool process_has_ended(struct process *process)
 {
-    int status;
-    if (!process->ended && waitpid(process->pid, &status, WNOHANG) == process->pid) {
+    if (!process->ended && child_has_ended(process->pid)) {
+        int status = child_reap(process->pid);
         process->ended = true;
         process->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status);
     }

@@ -1,16 +1,12 @@
-/* Reads /proc; proc(5) gives the formats. */
+/* The readings of proc.h, for a process that must exist. */
 #include "harness/usage.h"
 
 #include "harness/deadline.h"
 #include "harness/fail.h"
+#include "harness/proc.h"
 #include "harness/scratch.h"
 
-#include <fcntl.h>
-#include <glob.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
+#include <math.h>
 
 /* Idle is under 1% of a CPU for a fifth of a second. */
 enum {
@@ -20,48 +16,47 @@ enum {
 
 long usage_status(const struct process *process, const char *field)
 {
-    const char *status = scratch_read_file(scratch_printf("/proc/%d/status", process->pid));
-    const char *label = scratch_printf("\n%s:", field);
-    const char *line = strstr(status, label);
-    if (!line)
+    double number = proc_number(process->pid, "status", field);
+    if (isnan(number))
         harness_fail("the process has no %s in /proc", field);
-    return strtol(line + strlen(label), NULL, 10);
+    return (long)number;
 }
 
 int64_t usage_cpu_us(const struct process *process)
 {
-    clockid_t clock;
-    struct timespec used;
-    if (clock_getcpuclockid(process->pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
+    double nanoseconds = proc_cpu(process->pid);
+    if (isnan(nanoseconds))
         harness_fail("the process has no CPU clock");
-    return (int64_t)used.tv_sec * 1000000 + used.tv_nsec / 1000;
+    return (int64_t)nanoseconds / 1000;
 }
 
-static glob_t list_entries(const struct process *process, const char *pattern)
+static DIR *open_folder(const struct process *process, const char *name)
 {
-    glob_t found;
-    if (glob(scratch_printf("/proc/%d/%s", process->pid, pattern), GLOB_NOSORT, NULL, &found) != 0)
-        harness_fail("the process has no %s in /proc", pattern);
-    return found;
+    DIR *folder = proc_open(process->pid, name);
+    if (!folder)
+        harness_fail("the process has no %s in /proc", name);
+    return folder;
 }
 
 pid_t usage_last_thread(const struct process *process)
 {
-    glob_t found = list_entries(process, "task/*");
-    long last = 0;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        const long id = strtol(strrchr(found.gl_pathv[i], '/') + 1, NULL, 10);
+    DIR *threads = open_folder(process, "task");
+    pid_t last = 0;
+    for (pid_t id; (id = proc_next(threads)) >= 0;)
         last = id > last ? id : last;
-    }
-    globfree(&found);
-    return (pid_t)last;
+    closedir(threads);
+    return last;
 }
 
 size_t usage_descriptors(const struct process *process)
 {
-    glob_t found = list_entries(process, "fd/*");
-    size_t count = found.gl_pathc;
-    globfree(&found);
+    DIR *descriptors = open_folder(process, "fd");
+    size_t count = 0;
+    while (proc_next(descriptors) >= 0)
+        count++;
+    closedir(descriptors);
+    if (count == 0) /* not even stdout */
+        harness_fail("the process has ended, and should still be running");
     return count;
 }
 
@@ -73,24 +68,14 @@ void usage_await_descriptors(const struct process *process, size_t count)
         deadline_pause(deadline, scratch_printf("%zu open descriptors, not %zu", count, open_now));
 }
 
-static bool thread_is_runnable(const char *stat_path)
-{
-    char stat[128] = "";
-    int fd = open(stat_path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false; /* The thread has just ended. */
-    bool runnable = read(fd, stat, sizeof stat - 1) > 0 && strstr(stat, ") R ");
-    close(fd);
-    return runnable;
-}
-
 static bool is_runnable(const struct process *process)
 {
-    glob_t threads = list_entries(process, "task/*/stat");
+    DIR *threads = open_folder(process, "task");
     bool runnable = false;
-    for (size_t i = 0; i < threads.gl_pathc && !runnable; i++)
-        runnable = thread_is_runnable(threads.gl_pathv[i]);
-    globfree(&threads);
+    struct proc_thread thread;
+    for (pid_t id; !runnable && (id = proc_next(threads)) >= 0;)
+        runnable = proc_read_thread(process->pid, id, &thread) && thread.state == 'R';
+    closedir(threads);
     return runnable;
 }
 

@@ -35,10 +35,20 @@ enum wire_level {
     WIRE_MQTT_5 = 5
 };
 
+enum {
+    WIRE_FIRST_FAILURE_CODE = 0x80 /* a reason code from here up reports a failure */
+};
+
 /* Bytes in scratch memory; start with {0}. Puts add at the end and takes consume from the front. */
 struct wire {
     uint8_t *bytes;
     size_t length, capacity, taken;
+};
+
+/* A packet that was received. Its body has a NUL after it, so a payload can be read as a string. */
+struct wire_packet {
+    uint8_t first_byte;
+    struct wire body;
 };
 
 struct wire_message {

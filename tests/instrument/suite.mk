@@ -2,7 +2,7 @@
 instrument_CPPFLAGS := -Itests/bench
 instrument_SOURCES := tests/bench/base/*.c tests/bench/engine/*.c
 instrument_SERVERS := 02 03 06 07 08 09
-instrument_TSAN := @(heckler|interrupt)/*
+instrument_TSAN := @(interferer|interrupt)/*
 
 # Under a sanitizer ninebench is instrumented too, and sits with that variant's servers.
 instrument_NEEDS := $(if $(filter plain,$(VARIANT)),ninebench,instrumented-ninebench)

@@ -32,7 +32,7 @@ Test(stages, a_low_descriptor_limit_scales_the_run_down_and_says_so)
     expect_output(run, "scaled down to the descriptor limit");
 }
 
-Test(heckler, slow_work_shows_where_it_can_and_says_where_it_cannot)
+Test(interferer, slow_work_shows_where_it_can_and_says_where_it_cannot)
 {
     struct run run = ninebench(0, WORDS("bench", "--stages", "3,6", "--only", "slow"));
     expect_output(run, "no --slow-ms");

@@ -1,36 +1,37 @@
 /* The parts of the generator that its honesty rests on. */
 #include "base/format.h"
-#include "engine/ledger.h"
+#include "engine/arrivals.h"
 #include "engine/stamp.h"
 #include "engine/traffic.h"
-#include "harness/dice.h"
+#include "harness/random.h"
 #include "ninebench.h"
 
 #include <math.h>
 
-Test(ledger, agrees_with_a_list_of_everything_seen)
+Test(arrivals, agrees_with_a_list_of_everything_seen)
 {
     enum {
         NUMBERS = 300
     };
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     for (int round = 0; round < 50; round++) {
-        struct ledger ledger = {0};
+        struct arrivals arrivals = {0};
         bool seen[NUMBERS] = {false};
         size_t next = 0;
         size_t distinct = 0;
         bool agrees = true;
         for (size_t step = 1; step < 2 * NUMBERS; step++) {
-            size_t number = dice_below(&dice, step / 2 + 1);
+            size_t number = random_below(&random, step / 2 + 1);
             enum arrival fresh = number < next ? ARRIVAL_LATE : ARRIVAL_NEW;
-            agrees &= ledger_record(&ledger, number) == (seen[number] ? ARRIVAL_DUPLICATE : fresh);
+            agrees &=
+                arrivals_record(&arrivals, number) == (seen[number] ? ARRIVAL_DUPLICATE : fresh);
             distinct += seen[number] ? 0 : 1;
             seen[number] = true;
             next = number < next ? next : number + 1;
-            agrees &= ledger.missing == next - distinct;
+            agrees &= arrivals.missing == next - distinct;
         }
         cr_assert(agrees, "in round %d", round);
-        ledger_free(&ledger);
+        arrivals_free(&arrivals);
     }
 }
 

@@ -39,9 +39,9 @@ static void varint_echo(struct channel *channel)
 static void feed_in_random_pieces(struct channel *channel)
 {
     (void)channel;
-    struct dice dice = dice_seeded(11);
+    struct random random = random_seeded(11);
     while (wire_left(&stream) > 0) {
-        size_t length = dice_between(&dice, 1, dice_below(&dice, 50) == 0 ? 30000 : 3);
+        size_t length = random_between(&random, 1, random_below(&random, 50) == 0 ? 30000 : 3);
         length = length < wire_left(&stream) ? length : wire_left(&stream);
         struct pipeline_message piece = {PIPELINE_BYTES,
                                          .bytes = {wire_take_bytes(&stream, length), length, NULL}};
@@ -52,11 +52,11 @@ static void feed_in_random_pieces(struct channel *channel)
 Test(framers, varint_frames_come_back_the_same_however_the_input_is_cut)
 {
     static const size_t lengths[] = {0, 1, 2, 127, 128, 129, 300, 16383, 16384, MAX_FRAME};
-    struct dice dice = dice_seeded(10);
+    struct random random = random_seeded(10);
     for (int i = 0; i < 200; i++) {
-        size_t length = lengths[dice_below(&dice, sizeof lengths / sizeof *lengths)];
+        size_t length = lengths[random_below(&random, sizeof lengths / sizeof *lengths)];
         wire_put_varint(&stream, length);
-        wire_put_bytes(&stream, dice_bytes(dice_next(&dice), length), length);
+        wire_put_bytes(&stream, random_bytes(random_next(&random), length), length);
     }
     int peer = rig_open(varint_echo);
     rig_do(feed_in_random_pieces);

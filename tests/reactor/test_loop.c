@@ -90,13 +90,13 @@ static void check_timer(struct timer *timer)
 
 static void schedule_at_random(void *context)
 {
-    struct dice dice = dice_seeded(3);
+    struct random random = random_seeded(3);
     for (size_t round = 0; round < 4 * (size_t)TIMERS; round++) {
-        struct measured_timer *measured = &timers[dice_below(&dice, TIMERS)];
-        uint64_t delay_ms = dice_below(&dice, 40);
+        struct measured_timer *measured = &timers[random_below(&random, TIMERS)];
+        uint64_t delay_ms = random_below(&random, 40);
         measured->timer.run = check_timer;
         measured->due_ms = deadline_now_ms() + (int64_t)delay_ms;
-        measured->cancelled = dice_below(&dice, 3) == 0;
+        measured->cancelled = random_below(&random, 3) == 0;
         if (measured->cancelled)
             event_loop_cancel(context, &measured->timer);
         else
@@ -126,10 +126,10 @@ static void check_order(struct timer *timer)
 /* Moving each timer in turn from the far future to now fixes their order, whatever the clock. */
 static void schedule_in_a_known_order(void *context)
 {
-    struct dice dice = dice_seeded(4);
+    struct random random = random_seeded(4);
     for (size_t i = 0; i < TIMERS; i++) {
         timers[i] = (struct measured_timer){.timer.run = check_order, .due_ms = (int64_t)i};
-        event_loop_schedule(context, &timers[i].timer, UINT64_MAX >> dice_below(&dice, 40));
+        event_loop_schedule(context, &timers[i].timer, UINT64_MAX >> random_below(&random, 40));
     }
     for (size_t i = 0; i < TIMERS; i++)
         event_loop_schedule(context, &timers[i].timer, i / 20);

@@ -49,10 +49,10 @@ static void note_destroyed(struct byte_buf *buf)
 static void write_every_kind(struct channel *channel)
 {
     static struct byte_buf wrapped;
-    struct dice dice = dice_seeded(7);
+    struct random random = random_seeded(7);
     byte_buf_wrap(&wrapped, (uint8_t *)rig_flood_bytes(), RIG_FLOOD, note_destroyed);
     for (size_t at = 0, length; at < RIG_FLOOD; at += length) {
-        length = dice_below(&dice, dice_below(&dice, 2) == 0 ? 100 : 9000);
+        length = random_below(&random, random_below(&random, 2) == 0 ? 100 : 9000);
         length = length < RIG_FLOOD - at ? length : RIG_FLOOD - at;
         struct byte_slice shared = {wrapped.data + at, length, &wrapped};
         struct byte_slice parts[] = {{shared.data, length / 3, NULL},
@@ -63,7 +63,7 @@ static void write_every_kind(struct channel *channel)
             {PIPELINE_COMPOSITE, .composite = {parts, 2}},
             {PIPELINE_FILE, .file = {file_fd, (off_t)at, length}},
         };
-        channel_write(channel, &kinds[dice_below(&dice, 4)], NULL);
+        channel_write(channel, &kinds[random_below(&random, 4)], NULL);
     }
     byte_buf_release(&wrapped);
     channel_close(channel, rig_future("close"));

@@ -96,7 +96,7 @@ static struct device *send_connect(uint16_t port, const char *id)
 
 static bool answers_a_ping(struct device *device)
 {
-    struct device_packet packet;
+    struct wire_packet packet;
     return tcp_try_send(device->fd, "\xc0\0", 2) && device_try_receive(device, &packet);
 }
 

@@ -212,14 +212,14 @@ Test(salvage, leaves_a_sound_folder_as_it_is)
 
 Test(salvage, can_be_run_again_after_a_power_cut_at_any_point)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     const struct sample sample = synced_sample();
     files_flip_bit(sample.folder, FIRST_LOG, sample.ends[1]);
     const struct disk *disk = disk_under(sample.folder);
     const size_t first = disk->event_count;
     rig_close(rig_open_with(sample.folder, salvaging));
     for (size_t events = first; events <= disk->event_count; events++)
-        expect_payloads(disk_after_crash(disk, events, LOSE_HALF, &dice), salvaging, "one three ",
+        expect_payloads(disk_after_crash(disk, events, LOSE_HALF, &random), salvaging, "one three ",
                         "");
 }
 

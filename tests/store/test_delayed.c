@@ -70,7 +70,7 @@ Test(delayed, is_retained_only_when_due)
     message.topic = "$delayed/0.001/state/a";
     peer_publish_message(peer, message);
     peer_take(peer, "state/a", "x");
-    broker_settle(broker);
+    broker_flush(broker);
 
     broker = broker_crash(broker, folder, NULL);
     peer = broker_visit(broker);
@@ -194,7 +194,7 @@ Test(delayed, the_number_held_has_a_limit_that_counts_those_from_before_a_restar
     cr_assert_eq(try_delay(peer, "$delayed/3600/t"), 0);
     cr_assert_eq(try_delay(peer, "$delayed/0.001/soon"), 0);
     peer_take(peer, "soon", "x");
-    broker_settle(broker);
+    broker_flush(broker);
     cr_assert_eq(try_delay(peer, "$delayed/3600/t"), 0);
     cr_assert_eq(try_delay(broker_visit(broker), "$delayed/3600/t"), QUOTA_EXCEEDED);
 

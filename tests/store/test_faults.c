@@ -23,12 +23,12 @@ struct story {
     size_t acknowledged_at[GROUPS]; /* the disk's event count by then */
 };
 
-static bool tell_group(struct story *story, struct rig *rig, struct dice *dice)
+static bool tell_group(struct story *story, struct rig *rig, struct random *random)
 {
     const size_t group = story->acknowledged_groups;
     for (size_t step = group * GROUP_STEPS; step < (group + 1) * GROUP_STEPS; step++) {
         story->states[step + 1] = story->states[step];
-        model_step(&story->states[step + 1], rig->store, dice);
+        model_step(&story->states[step + 1], rig->store, random);
     }
     if (group == GROUPS / 2)
         rig_waste(rig);
@@ -41,13 +41,13 @@ static bool tell_group(struct story *story, struct rig *rig, struct dice *dice)
 /* The story ends early if the disk makes the store fail. */
 static struct story *tell_story(struct disk *disk)
 {
-    struct dice dice = dice_seeded(7);
+    struct random random = random_seeded(7);
     struct story *story = scratch_allocate(sizeof *story);
     story->disk = disk;
     struct rig rig;
     if (rig_try_open(&rig, disk->folder, (struct store_options){0}) < 0)
         return story;
-    while (story->acknowledged_groups < GROUPS && tell_group(story, &rig, &dice))
+    while (story->acknowledged_groups < GROUPS && tell_group(story, &rig, &random))
         continue;
     rig_close(&rig);
     cr_assert_leq(rig.failures, 1);
@@ -70,9 +70,9 @@ static bool is_a_state_since(const struct story *story, size_t events, const str
 /* Returns what is wrong after a crash that comes after so many events, or NULL. */
 static const char *judge_crash(const struct story *story, size_t events, enum disk_loss loss)
 {
-    struct dice dice = dice_seeded(events);
+    struct random random = random_seeded(events);
     struct rig rig;
-    if (rig_try_open(&rig, disk_after_crash(story->disk, events, loss, &dice),
+    if (rig_try_open(&rig, disk_after_crash(story->disk, events, loss, &random),
                      (struct store_options){0}) < 0)
         return scratch_printf("after event %zu: %s", events, rig_log());
     const struct model found = model_of(rig.image);
@@ -214,12 +214,12 @@ Test(faults, a_failed_sync_stops_the_store_for_good_in_either_mode)
 
 Test(faults, what_a_start_finds_in_the_page_cache_after_a_failed_sync_is_made_safe)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     struct disk *disk = disk_under(scratch_folder());
     rig_close(fail_a_sync(disk, (struct store_options){0}));
     struct rig *rig = rig_open(disk->folder);
     cr_assert_str_eq(rig_payloads(rig), "one ");
-    const char *after_cut = disk_after_crash(disk, disk->event_count, LOSE_ALL, &dice);
+    const char *after_cut = disk_after_crash(disk, disk->event_count, LOSE_ALL, &random);
     rig_close(rig);
 
     rig = rig_open(after_cut);

@@ -19,19 +19,19 @@ Test(log, the_checksum_is_crc32c)
     cr_assert_eq(checksum_add(0, span_of("123456789")), 0xe3069283);
     cr_assert_eq(checksum_add(checksum_add(0, span_of("1234")), span_of("56789")), 0xe3069283);
     for (uint32_t length = 0; length < 300; length++) {
-        const struct span bytes = {dice_bytes(length, length), length};
+        const struct span bytes = {random_bytes(length, length), length};
         cr_assert_eq(checksum_add_by_tables(length, bytes), checksum_add(length, bytes));
     }
 }
 
 Test(log, agrees_with_the_model_across_restarts_and_compactions)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     struct model model = {0};
     struct rig *rig = rig_open(disk_under(scratch_folder())->folder);
     for (int round = 0; round < 120; round++) {
-        for (size_t steps = dice_below(&dice, 80); steps > 0; steps--)
-            model_step(&model, rig->store, &dice);
+        for (size_t steps = random_below(&random, 80); steps > 0; steps--)
+            model_step(&model, rig->store, &random);
         if (round % 12 == 11)
             rig_compact(rig);
         rig_reopen(rig);
@@ -51,7 +51,7 @@ Test(log, a_message_in_many_queues_is_stored_once)
         entries[i] = (struct store_entry){.key = i + 1, .number = 1, .qos = 1};
     }
     store_publish(rig->store,
-                  &(struct store_publish){.message.payload = {dice_bytes(1, 9000), 9000},
+                  &(struct store_publish){.message.payload = {random_bytes(1, 9000), 9000},
                                           .entries = entries,
                                           .entry_count = 100});
     rig_compact(rig);
@@ -96,7 +96,7 @@ Test(log, what_waits_for_the_disk_counts_against_the_memory_limit)
 
 Test(log, the_interval_mode_acknowledges_what_is_written_and_syncs_at_close)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     struct disk *disk = disk_under(scratch_folder());
     struct rig *rig = rig_open_with(disk->folder, hourly);
     rig_add_queue(rig, 1);
@@ -106,10 +106,10 @@ Test(log, the_interval_mode_acknowledges_what_is_written_and_syncs_at_close)
     const size_t acknowledged_at = disk->event_count;
     rig_close(rig);
 
-    rig = rig_open(disk_after_crash(disk, acknowledged_at, LOSE_NOTHING, &dice));
+    rig = rig_open(disk_after_crash(disk, acknowledged_at, LOSE_NOTHING, &random));
     cr_assert_str_eq(rig_payloads(rig), "one ");
     rig_close(rig);
-    rig = rig_open(disk_after_crash(disk, disk->event_count, LOSE_ALL, &dice));
+    rig = rig_open(disk_after_crash(disk, disk->event_count, LOSE_ALL, &random));
     cr_assert_str_eq(rig_payloads(rig), "one ");
     rig_close(rig);
 }
@@ -174,10 +174,10 @@ Test(log, entries_from_several_threads_come_back_in_their_queues_order)
 }
 
 /* Fills queue 1 with 12 MiB, in messages of this size. */
-static struct rig *with_backlog(size_t size)
+static struct rig *with_queue(size_t size)
 {
     struct rig *rig = rig_open(disk_under(scratch_folder())->folder);
-    const struct span payload = {dice_bytes(1, size), size};
+    const struct span payload = {random_bytes(1, size), size};
     rig_add_queue(rig, 1);
     for (uint64_t number = 0; number < 12 * MEBIBYTE / size; number++)
         rig_enqueue(rig, 1, number, payload);
@@ -193,17 +193,17 @@ static void expect_disk_to_shrink(struct rig *rig)
     cr_assert_eq(rig_close(rig), 0);
 }
 
-Test(compaction, leaves_a_growing_backlog_alone)
+Test(compaction, leaves_a_growing_queue_alone)
 {
-    struct rig *rig = with_backlog(100);
+    struct rig *rig = with_queue(100);
     rig_reopen(rig);
     cr_assert_eq(rig_close(rig), 0);
     cr_assert_str_eq(files_list(rig->folder)[0], FIRST_LOG);
 }
 
-Test(compaction, follows_a_backlog_of_small_messages_as_it_drains)
+Test(compaction, follows_a_queue_of_small_messages_as_it_drains)
 {
-    struct rig *rig = with_backlog(100);
+    struct rig *rig = with_queue(100);
     for (uint64_t number = 0; number < 12 * MEBIBYTE / 100; number++)
         store_remove_entry(rig->store, 1, number);
     expect_disk_to_shrink(rig);
@@ -211,7 +211,7 @@ Test(compaction, follows_a_backlog_of_small_messages_as_it_drains)
 
 Test(compaction, follows_a_few_large_messages_that_drain_after_a_restart)
 {
-    struct rig *rig = with_backlog(MEBIBYTE);
+    struct rig *rig = with_queue(MEBIBYTE);
     rig_reopen(rig);
     for (uint64_t number = 0; number < 12; number++)
         store_remove_entry(rig->store, 1, number);
@@ -220,7 +220,7 @@ Test(compaction, follows_a_few_large_messages_that_drain_after_a_restart)
 
 Test(compaction, follows_one_record_that_ends_a_long_queue)
 {
-    struct rig *rig = with_backlog(1000);
+    struct rig *rig = with_queue(1000);
     store_end_queue(rig->store, 1);
     expect_disk_to_shrink(rig);
 }
@@ -272,10 +272,10 @@ Test(compaction, waits_while_a_message_is_held_in_any_way_and_no_longer)
     }
 }
 
-Test(compaction, does_not_rewrite_a_large_backlog_for_a_little_waste)
+Test(compaction, does_not_rewrite_a_large_queue_for_a_little_waste)
 {
-    struct rig *rig = with_backlog(1000);
-    const struct span payload = {dice_bytes(1, 1000), 1000};
+    struct rig *rig = with_queue(1000);
+    const struct span payload = {random_bytes(1, 1000), 1000};
     rig_add_queue(rig, 2);
     for (uint64_t number = 0; number < 40 * MEBIBYTE / 1000; number++) {
         rig_enqueue(rig, 2, number, payload);
@@ -285,7 +285,7 @@ Test(compaction, does_not_rewrite_a_large_backlog_for_a_little_waste)
     }
     cr_assert_eq(rig_close(rig), 0);
 
-    /* Each needs the backlog's size and the slack in waste: 40 MiB pay for two at most. */
+    /* Each needs the queue's size and the slack in waste: 40 MiB pay for two at most. */
     const char *oldest = files_list(rig->folder)[0];
     cr_assert(strcmp(oldest, "000000000001.snapshot") == 0 ||
                   strcmp(oldest, "000000000002.snapshot") == 0,

@@ -51,13 +51,13 @@ Test(promise, and_a_compaction_a_clean_stop_and_a_second_crash)
 
 Test(promise, and_a_power_cut)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     struct disk *disk = disk_under(scratch_folder());
     struct process *broker = disk_start_broker(NULL);
     disk->sync_microseconds = 2000;
     scene_build(broker);
     process_kill(broker);
-    check_scene_in(disk_after_crash(disk, disk->event_count, LOSE_ALL, &dice), NULL);
+    check_scene_in(disk_after_crash(disk, disk->event_count, LOSE_ALL, &random), NULL);
 }
 
 Test(promise, a_folder_of_format_version_1_is_still_understood)
@@ -125,7 +125,7 @@ Test(promise, a_queue_with_huge_gaps_in_its_numbers_is_delivered_in_order)
     struct peer *reader = broker_resume(broker, "reader");
     for (size_t i = 0; i <= 5; i++)
         peer_take(reader, "topic", scratch_printf("%zu", i));
-    broker_settle(broker);
+    broker_flush(broker);
     peer_expect_quiet(reader);
     process_stop(broker);
 }
@@ -138,9 +138,9 @@ Test(wills, one_that_is_pending_is_published_once_after_a_crash)
     broker = broker_crash(broker, folder, NULL);
     scene_check_timed(broker);
 
-    broker_settle(broker);
+    broker_flush(broker);
     broker = broker_crash(broker, folder, NULL);
-    broker_settle(broker);
+    broker_flush(broker);
     peer_expect_quiet(broker_resume(broker, "heir"));
     peer_expect_quiet(broker_resume(broker, "sleeper"));
     process_stop(broker);
@@ -161,7 +161,7 @@ Test(wills, one_that_outlived_a_crash_is_cancelled_by_a_return_and_hastened_by_a
     broker_leave_subscriber(broker, "heir", "will/+");
     broker_leave_will(broker, "returns", "will/returns", 3600);
     broker_leave_will(broker, "restarts", "will/restarts", 3600);
-    broker_settle(broker);
+    broker_flush(broker);
     broker = broker_crash(broker, folder, NULL);
     cr_assert_eq(count_stored_wills(folder), 2);
 
@@ -198,14 +198,14 @@ Test(wills, that_of_a_client_connected_at_a_crash_is_published_once_at_the_next_
     connect_with_will(broker, "clean", "", "will-delay=3600");
     connect_with_will(broker, "stored", NEVER_EXPIRES, "");
     for (int crash = 0; crash < 2; crash++) {
-        broker_settle(broker);
+        broker_flush(broker);
         broker = broker_crash(broker, folder, NULL);
     }
     struct peer *heir = broker_resume(broker, "heir");
     peer_take(heir, "will/earlier", "gone");
     peer_take(heir, "will/clean", "gone");
     peer_take(heir, "will/stored", "gone");
-    broker_settle(broker);
+    broker_flush(broker);
     peer_expect_quiet(heir);
     process_stop(broker);
 }
@@ -245,7 +245,7 @@ Test(work_queue, keeps_its_jobs_while_all_members_are_away_and_gives_each_out_on
     for (int i = 0; i <= 10; i++)
         peer_take(second, "jobs", scratch_printf("%d", i));
     peer_ping(second);
-    broker_settle(broker);
+    broker_flush(broker);
 
     broker = broker_crash(broker, folder, NULL);
     peer_expect_quiet(broker_resume(broker, "first"));
@@ -296,7 +296,7 @@ Test(refusal, of_a_second_broker_leaves_the_first_serving)
     struct process *second = run_broker(folder);
     cr_assert_eq(second->status, 1);
     cr_assert_eq(process_count_log(second, "in use by another broker"), 1);
-    broker_settle(first);
+    broker_flush(first);
     process_stop(first);
 }
 

@@ -25,7 +25,7 @@ static void start(void)
 /* So that the next sync is the one that the test's next packet causes. */
 static void hold_syncs(void)
 {
-    broker_settle(broker);
+    broker_flush(broker);
     disk->holds_syncs = true;
 }
 
@@ -203,7 +203,7 @@ Test(slow_disk, a_connection_that_needs_no_durability_never_waits)
 Test(slow_disk, after_a_failed_sync_the_broker_exits_without_the_acknowledgement)
 {
     broker_leave_subscriber(broker, "reader", "kept");
-    broker_settle(broker);
+    broker_flush(broker);
     disk->sync_error = EIO;
     peer_send_publish(bystander, (struct wire_message){"kept", .qos = 1});
     for (const struct received *reply; (reply = peer_try_reply(bystander)) != NULL;)

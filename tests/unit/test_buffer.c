@@ -20,14 +20,14 @@ Test(buffer, holds_no_memory_once_emptied)
 Test(buffer, any_mix_of_appending_and_consuming_keeps_the_bytes_in_order)
 {
     const size_t total = 1 << 20;
-    const uint8_t *stream = dice_bytes(1, total);
-    struct dice dice = dice_seeded(2);
+    const uint8_t *stream = random_bytes(1, total);
+    struct random random = random_seeded(2);
     struct buffer buffer = {0};
     size_t appended = 0;
     size_t consumed = 0;
     while (appended + 500 <= total) {
-        size_t count = dice_below(&dice, 500);
-        if (dice_below(&dice, 2) == 0) {
+        size_t count = random_below(&random, 500);
+        if (random_below(&random, 2) == 0) {
             buffer_append(&buffer, stream + appended, count);
             appended += count;
         } else {
@@ -41,20 +41,20 @@ Test(buffer, any_mix_of_appending_and_consuming_keeps_the_bytes_in_order)
     buffer_clear(&buffer);
 }
 
-Test(buffer, a_standing_backlog_is_neither_copied_again_and_again_nor_left_to_grow)
+Test(buffer, unread_bytes_are_neither_copied_again_and_again_nor_left_to_grow)
 {
-    const size_t backlog = 10000;
+    const size_t unread = 10000;
     const size_t steps = 100000;
     struct buffer buffer = {0};
-    buffer_append(&buffer, dice_bytes(3, backlog), backlog);
+    buffer_append(&buffer, random_bytes(3, unread), unread);
     size_t copied = 0;
     for (size_t i = 0; i < steps; i++) {
         const uint8_t *before = buffer.data;
         buffer_append(&buffer, "x", 1);
-        copied += buffer.data != before ? backlog : 0;
+        copied += buffer.data != before ? unread : 0;
         buffer_consume(&buffer, 1);
     }
     cr_assert_leq(copied, 2 * steps);
-    cr_assert_leq(buffer.capacity, 3 * backlog);
+    cr_assert_leq(buffer.capacity, 3 * unread);
     buffer_clear(&buffer);
 }

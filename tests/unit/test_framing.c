@@ -6,7 +6,8 @@
 #include <string.h>
 
 /* A client that subscribes to everything and publishes at random, and what it should get back. */
-static void write_story(struct dice *dice, size_t largest, struct wire *input, struct wire *replies)
+static void write_story(struct random *random, size_t largest, struct wire *input,
+                        struct wire *replies)
 {
     wire_put_connect(input, (struct wire_connect){.id = "story",
                                                   .user = "user",
@@ -15,13 +16,13 @@ static void write_story(struct dice *dice, size_t largest, struct wire *input, s
     wire_put_subscribe(input, 9, "#", 1, NULL);
     wire_put_hex(replies, "20 02 00 00 90 03 00 09 00");
     for (uint16_t id = 1; id <= 12; id++) {
-        size_t length = dice_between(dice, 1, largest);
+        size_t length = random_between(random, 1, largest);
         struct wire_message message = {
-            .topic = "a/b", .payload = dice_bytes(id, length), .length = length};
+            .topic = "a/b", .payload = random_bytes(id, length), .length = length};
         wire_put_publish(replies, message);
-        message.qos = (uint8_t)dice_below(dice, 3);
+        message.qos = (uint8_t)random_below(random, 3);
         message.id = (uint16_t)(id * 300);
-        message.retain = dice_below(dice, 2);
+        message.retain = random_below(random, 2);
         wire_put_publish(input, message);
         if (message.qos > 0)
             wire_put_ack(replies, message.qos == 1 ? WIRE_PUBACK : WIRE_PUBREC, message.id);
@@ -34,7 +35,7 @@ static void write_story(struct dice *dice, size_t largest, struct wire *input, s
 static struct wire replay(const struct wire *input, const struct wire *replies, size_t first,
                           size_t longest)
 {
-    struct dice dice = dice_seeded(first);
+    struct random random = random_seeded(first);
     struct protocol protocol = guest_protocol(true);
     struct guest guest;
     guest_open(&guest, &protocol);
@@ -43,7 +44,7 @@ static struct wire replay(const struct wire *input, const struct wire *replies, 
         cr_assert_null(
             conversation_receive(&guest.conversation, (struct bytes){input->bytes + at, count}, 0));
         at += count;
-        count = dice_between(&dice, 1, longest);
+        count = random_between(&random, 1, longest);
     }
     expect_same_bytes(&guest.received, replies);
     wire_free(&guest.received);
@@ -53,10 +54,10 @@ static struct wire replay(const struct wire *input, const struct wire *replies, 
 
 Test(framing, a_cut_at_any_byte_gives_the_same_packets)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     struct wire input = {0};
     struct wire replies = {0};
-    write_story(&dice, 200, &input, &replies);
+    write_story(&random, 200, &input, &replies);
     struct wire whole = replay(&input, &replies, input.length, 1);
     for (size_t cut = 1; cut < input.length; cut++) {
         struct wire packets = replay(&input, &replies, cut, 1 << 20);
@@ -67,10 +68,10 @@ Test(framing, a_cut_at_any_byte_gives_the_same_packets)
 Test(framing, any_split_gives_the_same_packets)
 {
     for (uint64_t seed = 0; seed < 16; seed++) {
-        struct dice dice = dice_seeded(seed);
+        struct random random = random_seeded(seed);
         struct wire input = {0};
         struct wire replies = {0};
-        write_story(&dice, (size_t)1 << seed, &input, &replies);
+        write_story(&random, (size_t)1 << seed, &input, &replies);
         struct wire whole = replay(&input, &replies, input.length, 1);
         struct wire packets = replay(&input, &replies, 1, 1 + seed * seed * seed);
         expect_same_bytes(&packets, &whole);
@@ -84,14 +85,14 @@ Test(framing, lengths_on_either_side_of_each_boundary_survive_a_round_trip)
         struct wire wire = {0};
         size_t length = bodies[i] - 3;
         wire_put_publish(&wire, (struct wire_message){.topic = "t",
-                                                      .payload = dice_bytes(i, length),
+                                                      .payload = random_bytes(i, length),
                                                       .length = length});
         struct mqtt_packet packet;
         size_t used;
         cr_assert_null(mqtt_decode((struct bytes){wire.bytes, wire.length}, &packet, &used));
         cr_assert_eq(used, wire.length);
         cr_assert_eq(mqtt_encoded_size(&packet), wire.length);
-        struct wire encoded = {.bytes = dice_bytes(0, used), .length = used};
+        struct wire encoded = {.bytes = random_bytes(0, used), .length = used};
         mqtt_encode(&packet, encoded.bytes);
         expect_same_bytes(&encoded, &wire);
     }

@@ -110,11 +110,11 @@ Test(session, any_history_of_subscriptions_delivers_one_copy_to_those_that_match
     static const char *const filters[] = {"a/b", "a/+", "#", "a/c", "b/#"};
     struct guest *guests[] = {&alice, &bob};
     bool subscribed[2][5] = {0};
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     for (int step = 0; step < 2000; step++) {
-        size_t who = dice_below(&dice, 2);
-        size_t which = dice_below(&dice, 5);
-        subscribed[who][which] = dice_below(&dice, 3) == 0;
+        size_t who = random_below(&random, 2);
+        size_t which = random_below(&random, 5);
+        subscribed[who][which] = random_below(&random, 3) == 0;
         if (subscribed[who][which]) {
             guest_subscribe(guests[who], filters[which]);
         } else {
@@ -132,7 +132,7 @@ Test(session, any_history_of_subscriptions_delivers_one_copy_to_those_that_match
     close_both();
 }
 
-Test(echo, returns_its_input_has_no_deadline_and_stops_reading_at_its_backlog)
+Test(echo, returns_its_input_has_no_deadline_and_stops_reading_at_its_output_limit)
 {
     protocol = guest_protocol(false);
     guest_open(&alice, &protocol);

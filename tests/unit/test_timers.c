@@ -29,7 +29,7 @@ static void expect_earliest_and_due(void *context)
 
 Test(timers, any_mix_of_setting_moving_and_cancelling_fires_each_once_and_in_order)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     struct timers timers = {0};
     struct timer items[TIMER_COUNT];
     for (size_t i = 0; i < TIMER_COUNT; i++) {
@@ -37,8 +37,9 @@ Test(timers, any_mix_of_setting_moving_and_cancelling_fires_each_once_and_in_ord
         items[i] = (struct timer){.on_time = expect_earliest_and_due, .context = &deadlines[i]};
     }
     for (now = 0; now < 10000; now++) {
-        size_t i = dice_below(&dice, TIMER_COUNT);
-        deadlines[i] = dice_below(&dice, 4) == 0 ? NEVER : now + (int64_t)dice_below(&dice, 200);
+        size_t i = random_below(&random, TIMER_COUNT);
+        deadlines[i] =
+            random_below(&random, 4) == 0 ? NEVER : now + (int64_t)random_below(&random, 200);
         timers_set(&timers, &items[i], deadlines[i]);
         timers_run(&timers, now);
         cr_assert(timers_next(&timers) == earliest() && earliest() > now);

@@ -51,14 +51,14 @@ struct levels {
     char joined[32];
 };
 
-static struct levels random_levels(struct dice *dice, bool wildcards)
+static struct levels random_levels(struct random *random, bool wildcards)
 {
     static const char *const names[] = {"", "a", "ab", "$a", "+", "#"};
-    struct levels levels = {.count = dice_between(dice, 1, 4)};
+    struct levels levels = {.count = random_between(random, 1, 4)};
     char *end = levels.joined;
     for (size_t i = 0; i < levels.count; i++) {
         size_t choices = !wildcards ? 4 : i + 1 < levels.count ? 5 : 6;
-        levels.names[i] = names[dice_below(dice, choices)];
+        levels.names[i] = names[random_below(random, choices)];
         end = stpcpy(stpcpy(end, i > 0 ? "/" : ""), levels.names[i]);
     }
     return levels;
@@ -80,11 +80,11 @@ static bool levels_match(const struct levels *filter, const struct levels *topic
 
 Test(topic, agrees_with_matching_level_by_level)
 {
-    struct dice dice = dice_seeded(1);
+    struct random random = random_seeded(1);
     int matches = 0;
     for (int i = 0; i < 100000; i++) {
-        struct levels filter = random_levels(&dice, true);
-        struct levels topic = random_levels(&dice, false);
+        struct levels filter = random_levels(&random, true);
+        struct levels topic = random_levels(&random, false);
         if (filter.joined[0] == '\0' || topic.joined[0] == '\0')
             continue;
         bool expected = levels_match(&filter, &topic);

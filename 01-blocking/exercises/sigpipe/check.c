@@ -10,7 +10,7 @@ int main(int argc, char **argv)
     const size_t length = 40000;
     process_pause(server);
     int leaver = tcp_connect(server->port);
-    tcp_send(leaver, dice_bytes(1, length), length);
+    tcp_send(leaver, random_bytes(1, length), length);
     close(leaver);
     process_resume(server);
 

@@ -13,7 +13,7 @@ int main(int argc, char **argv)
     struct device *client = device_on(tcp_connect_narrow(server->port));
     device_handshake(client, (struct wire_connect){.id = "client"});
     device_subscribe(client, "self", 0);
-    const uint8_t *payload = dice_bytes(1, LENGTH);
+    const uint8_t *payload = random_bytes(1, LENGTH);
     for (int i = 0; i < MESSAGES; i++)
         device_send_publish(
             client, (struct wire_message){.topic = "self", .payload = payload, .length = LENGTH});

@@ -7,7 +7,7 @@ int main(int argc, char **argv)
     struct device *reader = device_connect(server->port, "reader");
     device_subscribe(reader, "firmware", 0);
     struct wire_message image = {
-        .topic = "firmware", .payload = dice_bytes(1, 900000), .length = 900000};
+        .topic = "firmware", .payload = random_bytes(1, 900000), .length = 900000};
     struct wire stream = {0};
     for (int i = 0; i < 8; i++)
         wire_put_publish(&stream, image);

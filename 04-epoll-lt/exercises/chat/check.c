@@ -16,7 +16,7 @@ int main(int argc, char **argv)
 
     /* Carol stops reading. */
     const size_t length = 32768;
-    const uint8_t *speech = dice_bytes(1, length);
+    const uint8_t *speech = random_bytes(1, length);
     for (int i = 0; i < 1024; i++) {
         tcp_send(alice, speech, length);
         tcp_expect(bob, speech, length);

@@ -9,7 +9,7 @@ int main(int argc, char **argv)
     usage_await_idle(server);
 
     struct wire_message big = {
-        .topic = "big", .payload = dice_bytes(1, 1000000), .length = 1000000};
+        .topic = "big", .payload = random_bytes(1, 1000000), .length = 1000000};
     for (int i = 0; i < 7; i++)
         device_send_publish(client, big);
     usage_await_idle(server);

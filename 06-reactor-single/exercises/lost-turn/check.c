@@ -9,7 +9,7 @@ int main(int argc, char **argv)
 
     /* While the server is stopped, all of this arrives and makes one event. */
     const size_t length = 80000;
-    const uint8_t *message = dice_bytes(1, length);
+    const uint8_t *message = random_bytes(1, length);
     process_pause(server);
     tcp_send(client, message, length);
     process_resume(server);

@@ -25,7 +25,7 @@ int main(int argc, char **argv)
     tcp_send_text(client, "Hello, 08");
     tcp_expect_text(client, "HELLO, 08");
 
-    uint8_t *bytes = dice_bytes(1, LONG_BYTES);
+    uint8_t *bytes = random_bytes(1, LONG_BYTES);
     tcp_send(client, bytes, LONG_BYTES);
     for (size_t i = 0; i < LONG_BYTES; i++)
         bytes[i] = (uint8_t)toupper(bytes[i]);

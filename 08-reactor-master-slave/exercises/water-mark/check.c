@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 {
     struct process *server = process_start_server(argv[argc - 1], NULL, NULL);
     int client = tcp_connect(server->port);
-    const uint8_t *chunk = dice_bytes(1, CHUNK_BYTES);
+    const uint8_t *chunk = random_bytes(1, CHUNK_BYTES);
     size_t left = flood(server, client, chunk);
     for (; left > CHUNK_BYTES; left -= CHUNK_BYTES)
         tcp_expect(client, chunk, CHUNK_BYTES);

@@ -19,10 +19,10 @@ enum shape {
 };
 
 /* One more client, which makes trouble for the measured ones. */
-enum heckle {
-    HECKLE_NONE,
-    HECKLE_SLOW,
-    HECKLE_FLOOD
+enum interference {
+    INTERFERENCE_NONE,
+    INTERFERENCE_SLOW,
+    INTERFERENCE_FLOOD
 };
 
 struct load {
@@ -35,7 +35,7 @@ struct load {
     unsigned qos;
     bool version_5;
     bool stored; /* subscribers' sessions outlive their connections */
-    enum heckle heckle;
+    enum interference interference;
 
     double seconds;  /* of each measured phase */
     bool paced_only; /* skip the phase at full speed */

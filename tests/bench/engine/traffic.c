@@ -39,7 +39,7 @@ void traffic_destroy(struct traffic *traffic)
     close(traffic->timer_fd);
     close(traffic->epoll_fd);
     for (size_t i = 0; i < traffic->venue.load.connections; i++)
-        ledger_free(&traffic->streams[i].ledger);
+        arrivals_free(&traffic->streams[i].arrivals);
     stamper_free(&traffic->stamper);
     free(traffic->read_buffer);
     free(traffic->streams);
@@ -165,7 +165,7 @@ struct faults traffic_faults(const struct traffic *traffic)
 {
     struct faults faults = traffic->faults;
     for (size_t i = 0; i < traffic->venue.load.connections; i++)
-        faults.lost += traffic->streams[i].ledger.missing;
+        faults.lost += traffic->streams[i].arrivals.missing;
     return faults;
 }
 
@@ -189,6 +189,6 @@ int64_t traffic_worst_latency(const struct traffic *traffic, size_t stream)
 
 uint64_t traffic_received(const struct traffic *traffic, size_t stream)
 {
-    const struct ledger *ledger = &traffic->streams[stream].ledger;
-    return ledger->next - ledger->missing;
+    const struct arrivals *arrivals = &traffic->streams[stream].arrivals;
+    return arrivals->next - arrivals->missing;
 }

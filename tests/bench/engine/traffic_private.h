@@ -3,7 +3,7 @@
 #ifndef TRAFFIC_PRIVATE_H
 #define TRAFFIC_PRIVATE_H
 
-#include "engine/ledger.h"
+#include "engine/arrivals.h"
 #include "engine/stamp.h"
 #include "engine/traffic.h"
 
@@ -33,7 +33,7 @@ struct sender {
 
 /* The messages from one sender to one receiver. Every shape has `connections` of them. */
 struct stream {
-    struct ledger ledger;
+    struct arrivals arrivals;
     bool absent; /* its receiver is frozen or away */
     int64_t worst_latency;
 };

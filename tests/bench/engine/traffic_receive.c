@@ -53,7 +53,7 @@ static struct sender *check_payload(struct traffic *traffic, const struct link *
     struct sender *sender = &traffic->senders[stamp.sender];
     bool fan_in = traffic->venue.load.shape == SHAPE_FAN_IN;
     struct stream *stream = &traffic->streams[fan_in ? stamp.sender : link->index];
-    enum arrival arrival = ledger_record(&stream->ledger, stamp.sequence);
+    enum arrival arrival = arrivals_record(&stream->arrivals, stamp.sequence);
     if (arrival == ARRIVAL_DUPLICATE) {
         traffic->faults.duplicated++;
         return sender;

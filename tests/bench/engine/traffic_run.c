@@ -32,8 +32,8 @@ static uint64_t count_arrived(const struct traffic *traffic, const struct sender
     size_t count = load->shape == SHAPE_FAN_OUT ? load->connections : 1;
     uint64_t arrived = sender->sent;
     for (size_t i = 0; i < count; i++) {
-        if (!streams[i].absent && streams[i].ledger.next < arrived)
-            arrived = streams[i].ledger.next;
+        if (!streams[i].absent && streams[i].arrivals.next < arrived)
+            arrived = streams[i].arrivals.next;
     }
     return arrived;
 }
@@ -46,7 +46,7 @@ static uint64_t count_outstanding(const struct traffic *traffic, const struct se
     return sender->sent - (arrived < sender->acknowledged ? arrived : sender->acknowledged);
 }
 
-static bool is_settled(const struct traffic *traffic)
+static bool all_have_arrived(const struct traffic *traffic)
 {
     for (size_t i = 0; i < traffic->sender_count; i++) {
         const struct sender *sender = &traffic->senders[i];
@@ -114,7 +114,8 @@ static void give_up(struct traffic *traffic)
 static void watch_silence(struct traffic *traffic, struct silence *silence, int64_t now)
 {
     int64_t length = now - silence->since;
-    if (silence->progress != traffic->progress || (length > MILLISECOND && is_settled(traffic))) {
+    if (silence->progress != traffic->progress ||
+        (length > MILLISECOND && all_have_arrived(traffic))) {
         *silence = (struct silence){traffic->progress, now, false};
         return;
     }
@@ -239,7 +240,7 @@ int traffic_run(struct traffic *traffic, const struct phase *phase, struct tally
         watch_silence(traffic, &silence, now);
         offering = offering && keep_offering(traffic, phase, now);
         fill_windows(traffic);
-        if (!offering && (phase->abandon || is_settled(traffic)))
+        if (!offering && (phase->abandon || all_have_arrived(traffic)))
             break;
         handle_events(traffic);
     }

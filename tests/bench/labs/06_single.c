@@ -8,7 +8,7 @@ static void show_clients(const struct options *options)
 {
     static const struct scenario slow = {"slow",
                                          .load = {SHAPE_ECHO, 20, .payload = 64, .window = 1,
-                                                  .heckle = HECKLE_SLOW, .seconds = 1,
+                                                  .interference = INTERFERENCE_SLOW, .seconds = 1,
                                                   .paced_only = true, .rate = 1000},
                                          .launch.flags = "--slow-ms 200"};
     lab_say("Twenty clients ask for quick echoes. Now and then another sends a request that takes "

@@ -24,9 +24,9 @@ static void show_spread(const struct options *options)
 /* Returns how many clients waited for most of a slow request. */
 static size_t draw_stalls(const struct options *options, size_t loops)
 {
-    struct scenario slow = {
-        .load = {SHAPE_ECHO, CLIENTS, .payload = 64, .window = 1, .heckle = HECKLE_SLOW},
-        .launch = {.threads = loops, .flags = "--slow-ms 400"}};
+    struct scenario slow = {.load = {SHAPE_ECHO, CLIENTS, .payload = 64, .window = 1,
+                                     .interference = INTERFERENCE_SLOW},
+                            .launch = {.threads = loops, .flags = "--slow-ms 400"}};
     struct bout bout;
     struct bars waits = {0};
     size_t stalled = 0;

@@ -11,7 +11,7 @@ enum {
 };
 enum {
     SLICES = 10,
-    BACKLOG = 100000
+    QUEUED_MESSAGES = 100000
 };
 
 static void begin_frozen(struct bout *bout, const struct options *options, int stage, unsigned qos,
@@ -126,11 +126,11 @@ static void show_qos_1(const struct options *options)
     lab_say(
         "The same with %s small messages at QoS 1. What does the frozen subscriber find when it "
         "wakes?",
-        format_count(BACKLOG).text);
+        format_count(QUEUED_MESSAGES).text);
     struct bout bout;
     struct bars counts = {0};
     begin_frozen(&bout, options, 9, 1, 64);
-    trial_play(&bout.trial, &(struct phase){.messages = BACKLOG});
+    trial_play(&bout.trial, &(struct phase){.messages = QUEUED_MESSAGES});
     bars_add(&counts, received(&bout, HEALTHY), "the healthy one got");
     bars_add(&counts, received(&bout, FROZEN), "the frozen one, until then");
     thaw(&bout);
@@ -138,7 +138,7 @@ static void show_qos_1(const struct options *options)
     bars_add(&counts, woken, "the frozen one, on waking");
     bout_end(&bout);
     bars_draw(&counts, "Messages", format_count);
-    lab_conclude(woken >= BACKLOG,
+    lab_conclude(woken >= QUEUED_MESSAGES,
                  "The session's queue keeps what was acknowledged until it is delivered.",
                  "%s messages arrived, in order and once each.", format_count(woken).text);
 }

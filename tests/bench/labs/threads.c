@@ -13,7 +13,7 @@ const struct scenario lab_plain_echo = {
 struct bars lab_draw_threads(const struct options *options, int stage)
 {
     struct bout bout;
-    struct thread_usage threads[LAB_MAX_BARS] = {0};
+    struct proc_thread threads[LAB_MAX_BARS] = {0};
     bout_begin(&bout, options, stage, lab_plain_echo);
     trial_play(&bout.trial, &(struct phase){.seconds = 2});
     size_t count = usage_threads(bout.trial.server.process.pid, threads, LAB_MAX_BARS);

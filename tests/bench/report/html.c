@@ -78,7 +78,7 @@ static void write_charts(FILE *out, const struct study *study, size_t scenario)
     else
         report_write_bar_chart(out, study, scenario, METRIC_RATE,
                                "Messages a second (higher is better)");
-    if (load->heckle == HECKLE_NONE && words_has_column(study, scenario, METRIC_CPU))
+    if (load->interference == INTERFERENCE_NONE && words_has_column(study, scenario, METRIC_CPU))
         report_write_bar_chart(out, study, scenario, METRIC_CPU,
                                load->shape == SHAPE_STORM
                                    ? "Server CPU per connection (lower is better)"

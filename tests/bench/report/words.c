@@ -88,7 +88,7 @@ void words_load(const struct scenario *scenario, char text[SENTENCE_SIZE])
         text_append(text, SENTENCE_SIZE, ", %s", format_bytes((double)load->payload).text);
     if (load->shape != SHAPE_STORM && !load->paced_only)
         text_append(text, SENTENCE_SIZE, ", %zu in flight", load->window);
-    if (load->heckle == HECKLE_SLOW)
+    if (load->interference == INTERFERENCE_SLOW)
         text_append(text, SENTENCE_SIZE, ", beside a client with slow requests");
     if (load->rate > 0)
         text_append(text, SENTENCE_SIZE, "; latency at %s/s", format_count(load->rate).text);

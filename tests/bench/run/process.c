@@ -3,6 +3,7 @@
 #include "run/process.h"
 
 #include "base/base.h"
+#include "harness/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,8 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define STOP_PATIENCE (10 * SECOND)
@@ -41,11 +40,8 @@ static void scratch_remove(void)
 
 static int kill_group(pid_t leader)
 {
-    int status = 0;
     kill(-leader, SIGKILL); /* fails only if the whole group is gone already */
-    while (waitpid(leader, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status;
+    return child_reap(leader);
 }
 
 /* Keeps the lock, so that nothing new starts while ninebench ends. */
@@ -95,15 +91,10 @@ static void replace_child(pid_t old, pid_t new)
     }
 }
 
-static _Noreturn void become(const char *script, int log_fd, const cpu_set_t *cpus, pid_t parent)
+/* Runs in the child. */
+static bool prepare_child(const void *cpus)
 {
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
-        sigprocmask(SIG_UNBLOCK, &ending_signals, NULL) == 0 &&
-        sched_setaffinity(0, sizeof *cpus, cpus) == 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
-        dup2(log_fd, STDOUT_FILENO) >= 0 && dup2(log_fd, STDERR_FILENO) >= 0)
-        execl("/bin/sh", "sh", "-c", script, (char *)NULL);
-    _exit(127);
+    return setpgid(0, 0) == 0 && sched_setaffinity(0, sizeof(cpu_set_t), cpus) == 0;
 }
 
 void process_start(struct process *process, const char *command, const cpu_set_t *cpus)
@@ -115,11 +106,13 @@ void process_start(struct process *process, const char *command, const cpu_set_t
         asprintf(&script, "exec %s", command) < 0)
         fatal("cannot make a server's log: %s", strerror(errno));
 
-    pid_t parent = getpid();
+    const struct child_setup setup = {.words = (const char *[]){"/bin/sh", "-c", script, NULL},
+                                      .output_fd = process->log_fd,
+                                      .log_fd = process->log_fd,
+                                      .prepare = prepare_child,
+                                      .context = cpus};
     pthread_mutex_lock(&lock);
-    process->pid = fork();
-    if (process->pid == 0)
-        become(script, process->log_fd, cpus, parent);
+    process->pid = child_start(&setup);
     if (process->pid > 0) {
         setpgid(process->pid, 0); /* both sides ask, so the group exists whichever runs first */
         replace_child(0, process->pid);
@@ -130,12 +123,9 @@ void process_start(struct process *process, const char *command, const cpu_set_t
         fatal("cannot start a process: %s", strerror(errno));
 }
 
-/* Leaves the child unreaped, so its number cannot pass to a stranger before we signal it. */
 bool process_has_ended(const struct process *process)
 {
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ||
-           info.si_pid != 0;
+    return child_has_ended(process->pid);
 }
 
 int process_stop(struct process *process, int signal_number)

@@ -2,6 +2,7 @@
 #include "run/server.h"
 
 #include "engine/client.h"
+#include "harness/child.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -73,17 +74,12 @@ static void compose_command(char command[COMMAND_SIZE], const struct server *ser
 /* These two return 1 when the server is ready, 0 when it is not yet, or a negative errno. */
 static int read_announcement(struct server *server, struct problem *problem)
 {
-    static const char prefix[] = "listening on ";
     FILE *log = process_open_log(&server->process);
-    char line[256];
-    bool found = false;
-    while (!found && fgets(line, sizeof line, log) != NULL)
-        found = strncmp(line, prefix, strlen(prefix)) == 0 && strchr(line, '\n') != NULL;
+    char address[CHILD_ADDRESS_SIZE];
+    bool found = child_find_listener(log, 0, address);
     fclose(log);
     if (!found)
         return 0;
-    char *address = line + strlen(prefix);
-    address[strcspn(address, " \n")] = '\0';
     const char *rule = address_parse(address, &server->address);
     return rule == NULL ? 1 : problem_set(problem, EINVAL, "%s", rule);
 }

@@ -51,7 +51,7 @@ static void connect_everyone(struct trial *trial)
     pid_t pid = trial->server.process.pid;
     usage_await_rest(pid);
     double memory = usage_memory(pid);
-    double cpu = usage_cpu(pid);
+    double cpu = proc_cpu(pid);
     trial->traffic = traffic_create(&trial->venue, problem);
     if (crowd_open(&trial->idle, &trial->venue, ROLE_IDLE, load->idle, problem) < 0 ||
         traffic_connect(trial->traffic) < 0) {
@@ -62,12 +62,12 @@ static void connect_everyone(struct trial *trial)
     double sockets = (double)load_sockets(load);
     if (sockets >= FEWEST_TO_WEIGH) {
         usage_await_rest(pid);
-        trial->result.metrics[METRIC_CONNECT_CPU] = (usage_cpu(pid) - cpu) / sockets;
+        trial->result.metrics[METRIC_CONNECT_CPU] = (proc_cpu(pid) - cpu) / sockets;
         trial->result.metrics[METRIC_MEMORY] = (usage_memory(pid) - memory) / sockets;
     }
     if (crowd_open_unrelated(&trial->unrelated, &trial->venue, problem) < 0)
         return;
-    int result = heckler_start(&trial->heckler, &trial->venue);
+    int result = interferer_start(&trial->interferer, &trial->venue);
     if (result < 0)
         problem_set(problem, -result, "%s", client_explain(result));
 }
@@ -78,7 +78,7 @@ bool trial_begin(struct trial *trial, const struct machine *machine,
     const struct load *load = &scenario->load;
     *trial = (struct trial){.server.contender = contender, .result = result_blank()};
     int stage = contender->stage;
-    if (load->heckle == HECKLE_SLOW && (stage < 6 || stage > 8))
+    if (load->interference == INTERFERENCE_SLOW && (stage < 6 || stage > 8))
         return declare_unable(trial, "no --slow-ms");
     if (load->version_5 && load_protocol(load) == PROTOCOL_MQTT && stage >= 1 && stage <= 8)
         return declare_unable(trial, "no MQTT 5");
@@ -145,10 +145,10 @@ bool trial_measure(struct trial *trial, const struct phase *phase)
     pid_t pid = trial->server.process.pid;
     double switches = usage_switches(pid);
     double queued = usage_own_queueing();
-    double cpu = usage_cpu(pid);
+    double cpu = proc_cpu(pid);
     if (!trial_play(trial, phase))
         return false;
-    cpu = usage_cpu(pid) - cpu;
+    cpu = proc_cpu(pid) - cpu;
     trial->result.metrics[METRIC_GENERATOR_QUEUED] =
         (usage_own_queueing() - queued) / (double)trial->tally.elapsed;
     record_cost(trial, cpu, usage_switches(pid) - switches);
@@ -168,7 +168,7 @@ static void measure_storm(struct trial *trial, double seconds)
     do {
         struct crowd wave = {.waits = &tally->latency};
         switches -= usage_switches(pid);
-        cpu -= usage_cpu(pid);
+        cpu -= proc_cpu(pid);
         tally->generator_cpu -= clock_thread_cpu();
         tally->elapsed -= clock_now();
         if (crowd_open(&wave, &trial->venue, ROLE_SENDER, trial->venue.load.connections,
@@ -176,7 +176,7 @@ static void measure_storm(struct trial *trial, double seconds)
             check_for_wall(trial);
         tally->elapsed += clock_now();
         tally->generator_cpu += clock_thread_cpu();
-        cpu += usage_cpu(pid);
+        cpu += proc_cpu(pid);
         switches += usage_switches(pid);
         tally->delivered += wave.served;
         crowd_close(&wave);
@@ -213,7 +213,7 @@ struct result trial_end(struct trial *trial)
 {
     struct result *result = &trial->result;
     trial_stop_profiler(trial);
-    int error = heckler_stop(&trial->heckler);
+    int error = interferer_stop(&trial->interferer);
     if (error < 0)
         problem_set(&result->problem, -error, "%s", client_explain(error));
     char last_words[160] = "";

@@ -2,7 +2,7 @@
 #ifndef TRIAL_H
 #define TRIAL_H
 
-#include "engine/heckler.h"
+#include "engine/interferer.h"
 #include "run/result.h"
 #include "run/server.h"
 
@@ -20,7 +20,7 @@ struct trial {
     struct crowd idle;
     struct crowd unrelated;
     struct traffic *traffic;
-    struct heckler heckler;
+    struct interferer interferer;
     struct process profiler;
     struct tally tally; /* of the last phase */
     struct result result;

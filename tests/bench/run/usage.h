@@ -3,16 +3,8 @@
 #ifndef USAGE_H
 #define USAGE_H
 
-#include <stddef.h>
-#include <sys/types.h>
+#include "harness/proc.h"
 
-struct thread_usage {
-    pid_t id;
-    char name[16];
-    double cpu; /* nanoseconds, in whole clock ticks */
-};
-
-double usage_cpu(pid_t pid);    /* nanoseconds, user and system, of all threads */
 double usage_memory(pid_t pid); /* resident anonymous bytes: heap and stacks, not socket buffers */
 double usage_switches(pid_t pid); /* context switches of the threads alive now */
 double usage_thread_count(pid_t pid);
@@ -21,12 +13,9 @@ double usage_thread_count(pid_t pid);
 double usage_own_queueing(void);
 
 /* Fills in up to `capacity` threads, oldest first, and returns how many. */
-size_t usage_threads(pid_t pid, struct thread_usage *threads, size_t capacity);
+size_t usage_threads(pid_t pid, struct proc_thread *threads, size_t capacity);
 
 /* Waits, for two seconds at most, until the process has stopped using CPU. */
 void usage_await_rest(pid_t pid);
-
-/* The text after "KEY:" in a file of /proc; empty if either is missing. */
-void proc_field(const char *path, const char *key, char *value, size_t size);
 
 #endif

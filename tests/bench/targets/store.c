@@ -1,5 +1,5 @@
-/* ninebench target store: how fast stage 09 takes a backlog to disk, and gets it back after
- * kill -9. Every backlog is then delivered and checked. */
+/* ninebench target store: how fast stage 09 takes a queue of messages to disk, and gets it back
+ * after kill -9. Every queue is then delivered and checked. */
 #include "base/folder.h"
 #include "run/usage.h"
 #include "targets/target.h"
@@ -19,7 +19,7 @@ enum figure {
     FIGURE_COUNT
 };
 
-/* The runs of one kind of backlog. */
+/* The runs of one kind of queue. */
 struct series {
     const char *name;
     bool durable;

@@ -38,7 +38,7 @@ static struct event_loop_group *workers;
 static struct business_pool *pool;
 static atomic_long channels_made, open_channels, open_futures, open_jobs;
 static atomic_bool clients_go_on, outsider_goes_on;
-static _Thread_local struct dice dice;
+static _Thread_local struct random generator;
 
 static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct channel_handle known[KNOWN];
@@ -46,9 +46,9 @@ static struct channel_handle known[KNOWN];
 static size_t roll(size_t bound)
 {
     static _Atomic uint64_t threads;
-    if (dice.state == 0)
-        dice = dice_seeded(++threads);
-    return dice_below(&dice, bound);
+    if (generator.state == 0)
+        generator = random_seeded(++threads);
+    return random_below(&generator, bound);
 }
 
 /* Returns a channel that may be long gone, and remembers `newcomer` in its place unless NULL. */

@@ -92,7 +92,8 @@ static void get_thread_id(void *id)
 /* A thread that spins is always runnable, even while a busy machine gives it no turns. */
 static bool is_asleep(pid_t thread)
 {
-    return strstr(scratch_read_file(scratch_printf("/proc/self/task/%d/stat", thread)), ") S ");
+    struct proc_thread status;
+    return proc_read_thread(getpid(), thread, &status) && status.state == 'S';
 }
 
 static uint64_t total_turns(void)
@@ -203,7 +204,7 @@ bool rig_is(const struct pipeline_message *message, const char *text)
 
 const uint8_t *rig_flood_bytes(void)
 {
-    return dice_bytes(1, RIG_FLOOD);
+    return random_bytes(1, RIG_FLOOD);
 }
 
 void rig_flood(struct channel *channel)

@@ -21,7 +21,7 @@ struct run {
     bool cuts_power;
     bool removes_sync;
     size_t threads;
-    struct dice dice;
+    struct random random;
     const char *folder;
     struct disk *disk;
     size_t torn_tails;
@@ -29,7 +29,8 @@ struct run {
 
 static struct process *start(struct run *run)
 {
-    const size_t threads = run->threads ? run->threads : dice_between(&run->dice, 1, MOST_LOOPS);
+    const size_t threads =
+        run->threads ? run->threads : random_between(&run->random, 1, MOST_LOOPS);
     const char *const *flags = WORDS("--threads", scratch_printf("%zu", threads));
     if (!run->cuts_power)
         return broker_start(run->folder, flags);
@@ -40,14 +41,14 @@ static struct process *start(struct run *run)
 
 static void crash(struct run *run, struct process *broker)
 {
-    usleep((useconds_t)dice_below(&run->dice, 2 * SYNC_MICROSECONDS));
+    usleep((useconds_t)random_below(&run->random, 2 * SYNC_MICROSECONDS));
     process_kill(broker);
     run->torn_tails += process_count_log(broker, "torn tail");
     if (!run->cuts_power)
         return;
     const char *before = run->folder;
-    const enum disk_loss loss = run->removes_sync ? LOSE_ALL : disk_draw_loss(&run->dice);
-    run->folder = disk_after_crash(run->disk, run->disk->event_count, loss, &run->dice);
+    const enum disk_loss loss = run->removes_sync ? LOSE_ALL : disk_draw_loss(&run->random);
+    run->folder = disk_after_crash(run->disk, run->disk->event_count, loss, &run->random);
     files_remove_all(before);
 }
 
@@ -62,7 +63,7 @@ int main(int argc, char **argv)
         .threads = strtoul(argv[3], NULL, 10),
         .folder = scratch_folder(),
     };
-    run.dice = dice_seeded(run.threads);
+    run.random = random_seeded(run.threads);
 
     struct process *broker = start(&run);
     struct load *load = load_start(broker);
@@ -70,8 +71,9 @@ int main(int argc, char **argv)
         if (run.disk != NULL)
             run.disk->ignores_file_syncs = run.removes_sync;
         /* Without syncs a compaction would leave a folder that is refused, which proves less. */
-        const size_t count = run.removes_sync ? 200 : dice_between(&run.dice, 1, MOST_ACKNOWLEDGED);
-        load_run(load, broker, &run.dice, count);
+        const size_t count =
+            run.removes_sync ? 200 : random_between(&run.random, 1, MOST_ACKNOWLEDGED);
+        load_run(load, broker, &run.random, count);
         crash(&run, broker);
         load_hang_up(load);
         broker = start(&run);

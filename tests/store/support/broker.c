@@ -64,10 +64,10 @@ void broker_leave_will(const struct process *broker, const char *id, const char 
 }
 
 /* The log is one sequence, so an acknowledged record vouches for all before it. */
-void broker_settle(const struct process *broker)
+void broker_flush(const struct process *broker)
 {
     struct peer *peer = broker_visit(broker);
-    struct wire_message mark = {.topic = "settled", .payload = "x", .qos = 1, .retain = true};
+    struct wire_message mark = {.topic = "flushed", .payload = "x", .qos = 1, .retain = true};
     peer_publish_message(peer, mark);
     peer_disconnect(peer);
 }

@@ -28,7 +28,7 @@ void broker_leave_will(const struct process *broker, const char *id, const char 
                        unsigned seconds);
 
 /* Returns once all that the broker has done so far is on its disk. */
-void broker_settle(const struct process *broker);
+void broker_flush(const struct process *broker);
 
 /* Wastes enough of the log for a compaction, and waits for the first log to go. */
 void broker_compact(const struct process *broker, const char *folder);

@@ -76,8 +76,8 @@ void disk_await_held_sync(const struct disk *disk)
         deadline_pause(deadline, "a sync to begin");
 }
 
-enum disk_loss disk_draw_loss(struct dice *dice)
+enum disk_loss disk_draw_loss(struct random *random)
 {
     static const enum disk_loss losses[] = {LOSE_A_LITTLE, LOSE_HALF, LOSE_ALL};
-    return losses[dice_below(dice, sizeof losses / sizeof losses[0])];
+    return losses[random_below(random, sizeof losses / sizeof losses[0])];
 }

@@ -25,8 +25,8 @@ void disk_await_held_sync(const struct disk *disk);
 
 /* Makes a new folder with what a crash might have left, had it come after `event_count` events. */
 const char *disk_after_crash(const struct disk *disk, size_t event_count, enum disk_loss loss,
-                             struct dice *dice);
+                             struct random *random);
 
-enum disk_loss disk_draw_loss(struct dice *dice);
+enum disk_loss disk_draw_loss(struct random *random);
 
 #endif

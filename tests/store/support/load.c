@@ -241,12 +241,12 @@ static size_t take_turn(struct load *load, struct deadline deadline)
     return count;
 }
 
-/* `dice` is NULL if all are to come. */
-static void reconnect(struct load *load, const struct process *broker, struct dice *dice)
+/* `random` is NULL if all are to come. */
+static void reconnect(struct load *load, const struct process *broker, struct random *random)
 {
     for (size_t i = 0; i < SUBSCRIBERS; i++) {
         load->subscribers[i].client.peer = NULL;
-        if (dice == NULL || dice_below(dice, 3) > 0)
+        if (random == NULL || random_below(random, 3) > 0)
             connect_client(&load->subscribers[i].client, broker, true);
     }
     for (size_t i = 0; i < PUBLISHERS; i++) {
@@ -257,9 +257,9 @@ static void reconnect(struct load *load, const struct process *broker, struct di
     }
 }
 
-void load_run(struct load *load, const struct process *broker, struct dice *dice, size_t count)
+void load_run(struct load *load, const struct process *broker, struct random *random, size_t count)
 {
-    reconnect(load, broker, dice);
+    reconnect(load, broker, random);
     load->publishing = true;
     const size_t goal = load->acknowledged + count;
     for (struct deadline deadline = deadline_start(); load->acknowledged < goal;) {

@@ -11,8 +11,8 @@ struct load;
 struct load *load_start(const struct process *broker);
 
 /* Reconnects, and keeps the traffic going until so many more publishes have been acknowledged.
- * Some subscribers, as the dice fall, stay away. */
-void load_run(struct load *load, const struct process *broker, struct dice *dice, size_t count);
+ * Some subscribers, chosen at random, stay away. */
+void load_run(struct load *load, const struct process *broker, struct random *random, size_t count);
 
 /* After the broker has died: takes in what it had sent by then. */
 void load_hang_up(struct load *load);

@@ -56,28 +56,28 @@ static uint64_t entry_print(const struct store_message *message, uint8_t qos, bo
 struct change {
     struct model *model;
     struct store *store;
-    struct dice *dice;
+    struct random *random;
     uint64_t key;
     size_t name, slot;
     struct model_queue *queue; /* a dummy if the key is no queue's */
     struct store_message message;
 };
 
-static uint64_t draw_key(struct dice *dice)
+static uint64_t draw_key(struct random *random)
 {
-    return dice_between(dice, 1, MODEL_KEYS - 1);
+    return random_between(random, 1, MODEL_KEYS - 1);
 }
 
-static uint64_t draw_rare_key(struct dice *dice)
+static uint64_t draw_rare_key(struct random *random)
 {
-    return dice_below(dice, 5) == 0 ? draw_key(dice) : 0;
+    return random_below(random, 5) == 0 ? draw_key(random) : 0;
 }
 
 /* Of any length in bits. */
-static uint64_t draw_number(struct dice *dice)
+static uint64_t draw_number(struct random *random)
 {
-    const uint64_t number = dice_next(dice);
-    return number >> dice_below(dice, 64);
+    const uint64_t number = random_next(random);
+    return number >> random_below(random, 64);
 }
 
 static struct model_queue *queue_at(struct model *model, uint64_t key)
@@ -99,7 +99,7 @@ static uint64_t put_queue(const struct change *change)
         .is_group = change->message.retain,
         .name = change->message.topic,
         .user = change->message.properties,
-        .expiry_seconds = (uint32_t)draw_number(change->dice),
+        .expiry_seconds = (uint32_t)draw_number(change->random),
         .offline_since = change->message.expires_at,
     };
     change->model->queues[change->key].facts = queue_print(&queue);
@@ -108,7 +108,7 @@ static uint64_t put_queue(const struct change *change)
 
 static uint64_t end_queue(const struct change *change)
 {
-    if (dice_below(change->dice, 4) > 0)
+    if (random_below(change->random, 4) > 0)
         return put_queue(change);
     *change->queue = (struct model_queue){0};
     return store_end_queue(change->store, change->key);
@@ -116,9 +116,9 @@ static uint64_t end_queue(const struct change *change)
 
 static uint64_t subscribe(const struct change *change)
 {
-    const uint64_t random = dice_next(change->dice);
-    const struct store_subscription subscription = {change->message.topic, (uint8_t)random,
-                                                    (uint32_t)(random >> 32)};
+    const uint64_t bits = random_next(change->random);
+    const struct store_subscription subscription = {change->message.topic, (uint8_t)bits,
+                                                    (uint32_t)(bits >> 32)};
     change->queue->subscriptions[change->name] = subscription_print(&subscription);
     return store_subscribe(change->store, change->key, &subscription);
 }
@@ -132,12 +132,12 @@ static uint64_t unsubscribe(const struct change *change)
 static struct store_entry add_entry(const struct change *change)
 {
     static const uint32_t identifiers[] = {1, 268435455, 128, 7};
-    const size_t slot = dice_below(change->dice, MODEL_NUMBERS);
-    struct store_entry entry = {.key = draw_key(change->dice), .number = number_at(slot)};
-    entry.qos = (uint8_t)dice_below(change->dice, 3);
-    entry.retain = dice_below(change->dice, 2);
-    entry.identifier_count = (uint32_t)dice_below(change->dice, 3);
-    entry.identifiers = identifiers + dice_below(change->dice, 3);
+    const size_t slot = random_below(change->random, MODEL_NUMBERS);
+    struct store_entry entry = {.key = draw_key(change->random), .number = number_at(slot)};
+    entry.qos = (uint8_t)random_below(change->random, 3);
+    entry.retain = random_below(change->random, 2);
+    entry.identifier_count = (uint32_t)random_below(change->random, 3);
+    entry.identifiers = identifiers + random_below(change->random, 3);
     set_entry(queue_at(change->model, entry.key), slot,
               entry_print(&change->message, entry.qos, entry.retain, entry.identifiers,
                           entry.identifier_count));
@@ -149,23 +149,23 @@ static uint64_t publish(const struct change *change)
     struct model *model = change->model;
     struct store_entry entries[3];
     struct store_publish publish = {.message = change->message, .entries = entries};
-    publish.ends_delay_id = draw_rare_key(change->dice);
+    publish.ends_delay_id = draw_rare_key(change->random);
     model->delayed[publish.ends_delay_id] = 0;
-    publish.ends_will_key = draw_rare_key(change->dice);
+    publish.ends_will_key = draw_rare_key(change->random);
     model->wills[publish.ends_will_key] = 0;
-    publish.moved_key = draw_rare_key(change->dice);
+    publish.moved_key = draw_rare_key(change->random);
     publish.moved_number = number_at(change->slot);
     set_entry(queue_at(model, publish.moved_key), change->slot, 0);
 
-    publish.inbound_key = draw_rare_key(change->dice);
+    publish.inbound_key = draw_rare_key(change->random);
     publish.inbound_id = (uint16_t)(UINT16_MAX - change->name);
     queue_at(model, publish.inbound_key)->inbound_ids[change->name] = 1;
-    publish.delay_id = draw_rare_key(change->dice);
-    publish.due_at = draw_number(change->dice);
+    publish.delay_id = draw_rare_key(change->random);
+    publish.due_at = draw_number(change->random);
     if (publish.delay_id != 0)
         model->delayed[publish.delay_id] = mix(message_print(&change->message), publish.due_at);
 
-    publish.entry_count = dice_below(change->dice, 4);
+    publish.entry_count = random_below(change->random, 4);
     for (size_t i = 0; i < publish.entry_count; i++)
         entries[i] = add_entry(change);
     return store_publish(change->store, &publish);
@@ -205,33 +205,34 @@ static uint64_t retain(const struct change *change)
 
 static uint64_t put_will(const struct change *change)
 {
-    const uint64_t due_at = draw_number(change->dice);
-    const bool ends = dice_below(change->dice, 4) == 0;
+    const uint64_t due_at = draw_number(change->random);
+    const bool ends = random_below(change->random, 4) == 0;
     change->model->wills[change->key] = ends ? 0 : mix(message_print(&change->message), due_at);
     return store_put_will(change->store, change->key, ends ? NULL : &change->message, due_at);
 }
 
-uint64_t model_step(struct model *model, struct store *store, struct dice *dice)
+uint64_t model_step(struct model *model, struct store *store, struct random *random)
 {
     static uint64_t (*const kinds[])(const struct change *change) = {
         put_queue, end_queue,     subscribe,    unsubscribe,  publish,         publish, publish,
         mark_sent, mark_received, remove_entry, remove_entry, release_inbound, retain,  put_will};
 
     uint8_t bytes[256];
-    dice_fill(dice, bytes, sizeof bytes);
-    struct change change = {.model = model, .store = store, .dice = dice, .key = draw_key(dice)};
-    change.name = dice_below(dice, MODEL_NAMES);
-    change.slot = dice_below(dice, MODEL_NUMBERS);
+    random_fill(random, bytes, sizeof bytes);
+    struct change change = {
+        .model = model, .store = store, .random = random, .key = draw_key(random)};
+    change.name = random_below(random, MODEL_NAMES);
+    change.slot = random_below(random, MODEL_NUMBERS);
     change.queue = queue_at(model, change.key);
     change.message = (struct store_message){
         .topic = span_of(names[change.name]),
         .properties = {bytes + 9, bytes[0] % 8},
         .payload = {bytes, bytes[1] % 4 > 0 ? bytes[2] : 0},
-        .expires_at = draw_number(dice),
+        .expires_at = draw_number(random),
         .qos = bytes[3] % 3,
         .retain = bytes[4] % 2,
     };
-    return kinds[dice_below(dice, sizeof kinds / sizeof kinds[0])](&change);
+    return kinds[random_below(random, sizeof kinds / sizeof kinds[0])](&change);
 }
 
 /* ---- From an image */

@@ -3,7 +3,7 @@
 #ifndef SUPPORT_MODEL_H
 #define SUPPORT_MODEL_H
 
-#include "harness/dice.h"
+#include "harness/random.h"
 #include "store/image.h"
 
 enum {
@@ -30,7 +30,7 @@ struct model {
 
 /* Makes one random change to both the model and the store, and returns its position. Many changes
  * name something that is not there. */
-uint64_t model_step(struct model *model, struct store *store, struct dice *dice);
+uint64_t model_step(struct model *model, struct store *store, struct random *random);
 
 /* Also fails the test if the image breaks a rule of image.h. */
 struct model model_of(const struct store_image *image);

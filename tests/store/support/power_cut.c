@@ -15,7 +15,7 @@ enum {
 struct file {
     const char *live_name;  /* as the running program saw it, or NULL */
     const char *saved_name; /* as the disk has it, or NULL */
-    size_t synced_before;   /* the events before this one are settled */
+    size_t synced_before;   /* the events before this one are on the disk */
     size_t extent;
     struct file_bytes saved;
 };
@@ -29,7 +29,7 @@ struct step {
 struct crash {
     const struct disk *disk;
     enum disk_loss loss;
-    struct dice *dice;
+    struct random *random;
     struct step *steps;
     size_t names_safe_before;
     struct file files[MOST_FILES];
@@ -57,7 +57,7 @@ static void identify(struct crash *crash, struct step *step, const char *name)
     step->creates = true;
 }
 
-static void settle(struct crash *crash, struct file *file, const struct disk_event *sync)
+static void apply_sync(struct crash *crash, struct file *file, const struct disk_event *sync)
 {
     for (; file->synced_before < sync->offset; file->synced_before++) {
         struct step *step = &crash->steps[file->synced_before];
@@ -78,7 +78,7 @@ static void follow(struct crash *crash, size_t index)
     identify(crash, &crash->steps[index], event->name);
     struct file *file = crash->steps[index].file;
     if (event->action == DISK_SYNC || event->action == DISK_FAILED_SYNC)
-        settle(crash, file, event);
+        apply_sync(crash, file, event);
     else if (event->offset + event->length > file->extent)
         file->extent = event->offset + event->length;
 
@@ -91,7 +91,7 @@ static void follow(struct crash *crash, size_t index)
 
 static bool survives(struct crash *crash, bool is_safe)
 {
-    return is_safe || dice_below(crash->dice, 100) >= crash->loss;
+    return is_safe || random_below(crash->random, 100) >= crash->loss;
 }
 
 static void save_sectors(struct crash *crash, const struct disk_event *write, struct step step)
@@ -142,9 +142,9 @@ static void save(struct crash *crash, size_t index)
 }
 
 const char *disk_after_crash(const struct disk *disk, size_t event_count, enum disk_loss loss,
-                             struct dice *dice)
+                             struct random *random)
 {
-    struct crash crash = {.disk = disk, .loss = loss, .dice = dice};
+    struct crash crash = {.disk = disk, .loss = loss, .random = random};
     crash.steps = scratch_allocate(event_count * sizeof *crash.steps);
     for (size_t i = 0; i < event_count; i++)
         follow(&crash, i);

@@ -1,14 +1,14 @@
 /* Many clients that publish and read at once, driven by the test's one thread.
  *
- * Every message carries its publisher's place in the cast and a serial number, and every reader
- * checks that each publisher's messages come in order, with none missing and none twice. */
-#ifndef BROKER_CAST_H
-#define BROKER_CAST_H
+ * Every message carries its publisher's index among the actors and a serial number, and every
+ * reader checks that each publisher's messages come in order, with none missing and none twice. */
+#ifndef BROKER_LOAD_DRIVER_H
+#define BROKER_LOAD_DRIVER_H
 
 #include "fixture.h"
 
 enum {
-    CAST_LIMIT = 2 * CROWD,
+    ACTOR_LIMIT = 2 * CROWD,
 };
 
 struct actor {
@@ -24,7 +24,7 @@ struct actor {
     size_t expected, handful;
     int pause_ms;
     bool skips; /* may miss messages, though never see them out of order */
-    size_t received, next[CAST_LIMIT];
+    size_t received, next[ACTOR_LIMIT];
     int64_t resumes_at_ms;
 
     bool may_be_closed;
@@ -32,15 +32,15 @@ struct actor {
 };
 
 /* One turn for each actor, after a short wait for any of them to have work. */
-void cast_step(struct actor *actors, size_t count);
+void load_driver_step(struct actor *actors, size_t count);
 
 /* Steps until each actor has had its acknowledgements and its messages, or has been closed. */
-void cast_run(struct actor *actors, size_t count);
+void load_driver_run(struct actor *actors, size_t count);
 
 /* Returns when the broker has read all that this actor has sent, answered or not. */
-void cast_await_heard(struct actor *actor);
+void load_driver_await_read(struct actor *actor);
 
 /* The serial number of a message that an actor published. */
-size_t cast_serial(const struct received *message);
+size_t load_driver_serial(const struct received *message);
 
 #endif

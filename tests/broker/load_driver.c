@@ -1,5 +1,5 @@
 /* An actor's peer batches, so that a publisher which the broker slows never blocks the others. */
-#include "cast.h"
+#include "load_driver.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@ enum {
     STEP_MS = 1,
 };
 
-size_t cast_serial(const struct received *message)
+size_t load_driver_serial(const struct received *message)
 {
     return strtoul(message->payload + 1, NULL, 10);
 }
@@ -52,8 +52,8 @@ static void handle_reply(struct actor *actor, const struct received *reply)
 
 static void take_message(struct actor *actor, const struct received *message)
 {
-    size_t *next = &actor->next[(size_t)(message->payload[0] - 'a') % CAST_LIMIT];
-    size_t serial = cast_serial(message);
+    size_t *next = &actor->next[(size_t)(message->payload[0] - 'a') % ACTOR_LIMIT];
+    size_t serial = load_driver_serial(message);
     if (message->qos > 0)
         peer_send_ack(actor->peer, message->qos == 1 ? WIRE_PUBACK : WIRE_PUBREC, message->id, 0);
     if (message->dup && serial < *next)
@@ -99,9 +99,9 @@ static void act(struct actor *actor, size_t place)
                      peer->name, actor->farewell, actor->acknowledged, actor->received);
 }
 
-void cast_step(struct actor *actors, size_t count)
+void load_driver_step(struct actor *actors, size_t count)
 {
-    struct pollfd watches[CAST_LIMIT];
+    struct pollfd watches[ACTOR_LIMIT];
     for (size_t i = 0; i < count; i++) {
         const struct peer *peer = actors[i].peer;
         watches[i] =
@@ -113,7 +113,7 @@ void cast_step(struct actor *actors, size_t count)
         act(&actors[i], i);
 }
 
-void cast_await_heard(struct actor *actor)
+void load_driver_await_read(struct actor *actor)
 {
     peer_send(actor->peer, "c0");
     for (;;) {
@@ -133,7 +133,7 @@ static bool is_done(const struct actor *actor)
             wire_left(&actor->peer->output) == 0);
 }
 
-void cast_run(struct actor *actors, size_t count)
+void load_driver_run(struct actor *actors, size_t count)
 {
     struct deadline deadline = deadline_start();
     for (size_t i = 0; i < count;) {
@@ -143,7 +143,7 @@ void cast_run(struct actor *actors, size_t count)
             i++;
             continue;
         }
-        cast_step(actors, count);
+        load_driver_step(actors, count);
         if (actor->acknowledged + actor->received > before)
             deadline = deadline_start();
         if (deadline_left_ms(deadline) == 0)

@@ -1,23 +1,23 @@
-#include "far_side.h"
+#include "remote.h"
 
-struct far_side far_side_listen(void)
+struct remote remote_listen(void)
 {
     uint16_t port;
     const int listener = tcp_listen(&port);
-    return (struct far_side){listener, scratch_printf("127.0.0.1:%u", port)};
+    return (struct remote){listener, scratch_printf("127.0.0.1:%u", port)};
 }
 
-struct process *start_bridge(struct far_side far, const char *const *flags)
+struct process *start_bridge(struct remote remote, const char *const *flags)
 {
     return stage_start(9, process_join_words(WORDS("--threads", "4", "--bridge-address",
-                                                   far.address, "--bridge-client-id", "edge",
+                                                   remote.address, "--bridge-client-id", "edge",
                                                    "--bridge-up", "up", "--bridge-down", "down"),
                                              flags));
 }
 
-struct device *accept_connect(struct far_side far)
+struct device *accept_connect(struct remote remote)
 {
-    struct device *bridge = device_on(tcp_accept(far.listener));
+    struct device *bridge = device_on(tcp_accept(remote.listener));
     device_expect(bridge, WIRE_CONNECT);
     return bridge;
 }
@@ -30,9 +30,9 @@ struct device *welcome(struct device *bridge)
     return bridge;
 }
 
-struct device *accept_bridge(struct far_side far)
+struct device *accept_bridge(struct remote remote)
 {
-    return welcome(accept_connect(far));
+    return welcome(accept_connect(remote));
 }
 
 uint8_t offer(struct device *device, const char *topic, const char *text)

@@ -1,8 +1,8 @@
 /* What one receiver has had from one sender, who numbers its messages 0, 1, 2...
- * The ledger remembers only the gaps, so it takes no memory while all is well, and still tells a
- * late message from a second copy exactly. All zeros is a new ledger. */
-#ifndef LEDGER_H
-#define LEDGER_H
+ * Only the gaps are remembered, so this takes no memory while all is well, and still tells a
+ * late message from a second copy exactly. Start with all zeros. */
+#ifndef ARRIVALS_H
+#define ARRIVALS_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -12,7 +12,7 @@ struct gap {
     uint64_t end; /* one past the last missing number */
 };
 
-struct ledger {
+struct arrivals {
     uint64_t next;    /* one past the highest number seen */
     uint64_t missing; /* numbers below `next` that have not come */
     struct gap *gaps; /* in rising order */
@@ -26,7 +26,7 @@ enum arrival {
     ARRIVAL_DUPLICATE
 };
 
-enum arrival ledger_record(struct ledger *ledger, uint64_t sequence);
-void ledger_free(struct ledger *ledger);
+enum arrival arrivals_record(struct arrivals *arrivals, uint64_t sequence);
+void arrivals_free(struct arrivals *arrivals);
 
 #endif
