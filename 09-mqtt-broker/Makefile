@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g -flto=auto -DNDEBUG
 
 REACTOR := ../08-reactor-master-slave
 FLAGS := -std=c11 -D_GNU_SOURCE -pthread -Wall -Wextra -I. -I$(REACTOR)
-SOURCES := main.c $(filter-out exercises/%,$(wildcard */*.c)) \
+SOURCES := main.c $(filter-out exercises/% examples/% steps/%,$(wildcard */*.c */*/*.c)) \
            $(patsubst $(REACTOR)/%,%,$(wildcard $(REACTOR)/reactor/src/*.c))
 PAGE := $(wildcard $(addprefix dashboard/page/*.,html css js svg))
 OBJECTS := $(SOURCES:%.c=$(OUT)/build/%.o) $(PAGE:dashboard/%=$(OUT)/build/%.o)
@@ -28,7 +28,7 @@ $(OUT)/build/page/%.o: dashboard/page/% base/span.h
 	} | $(CC) $(FLAGS) $(CFLAGS) -x c -c -o $@ -
 
 clean:
-	rm -rf $(OUT)/server $(OUT)/build/*/*.[od] $(OUT)/build/*.[od] $(OUT)/build/reactor
+	rm -rf $(OUT)/server $(filter-out $(OUT)/build/,$(sort $(dir $(OBJECTS)))) $(OUT)/build/*.[od]
 
 .PHONY: clean
 -include $(OBJECTS:.o=.d)

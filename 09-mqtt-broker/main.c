@@ -3,9 +3,10 @@
 #include "access/access.h"
 #include "app/listeners.h"
 #include "app/process.h"
+#include "app/settings.h"
 #include "base/wall_clock.h"
 #include "bridge/bridge.h"
-#include "broker/rules.h"
+#include "core/access_reload.h"
 #include "dashboard/dashboard.h"
 #include "reactor/log.h"
 

@@ -1,8 +1,8 @@
 #include "access/acl.h"
 
 #include "base/hash.h"
+#include "base/text_file.h"
 #include "codec/topic.h"
-#include "config/text_file.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>

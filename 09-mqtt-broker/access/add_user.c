@@ -1,8 +1,8 @@
 #include "access/add_user.h"
 
-#include "access/base64.h"
-#include "access/sha512.h"
-#include "config/text_file.h"
+#include "base/base64.h"
+#include "base/sha512.h"
+#include "base/text_file.h"
 #include "reactor/log.h"
 
 #include <errno.h>

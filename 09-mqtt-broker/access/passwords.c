@@ -1,9 +1,9 @@
 #include "access/passwords.h"
 
-#include "access/base64.h"
-#include "access/sha512.h"
+#include "base/base64.h"
 #include "base/hash.h"
-#include "config/text_file.h"
+#include "base/sha512.h"
+#include "base/text_file.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>

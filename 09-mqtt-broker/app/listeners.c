@@ -1,10 +1,10 @@
 #include "app/listeners.h"
 
 #include "app/echo.h"
-#include "broker/connection.h"
-#include "proxy/proxy.h"
+#include "core/client/connection.h"
 #include "reactor/log.h"
-#include "websocket/websocket.h"
+#include "transport/proxy/proxy.h"
+#include "transport/websocket/websocket.h"
 
 #include <errno.h>
 #include <stdio.h>

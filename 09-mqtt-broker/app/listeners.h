@@ -2,7 +2,7 @@
 #ifndef APP_LISTENERS_H
 #define APP_LISTENERS_H
 
-#include "broker/broker.h"
+#include "core/shard/broker.h"
 #include "dashboard/dashboard.h"
 #include "reactor/bootstrap.h"
 

@@ -19,11 +19,11 @@ enum {
 
 struct bridge {
     const struct bridge_settings *settings;
-    struct link far;
+    struct link remote;
     struct uplink uplink;
     struct downlink downlink;
     struct timer retry;
-    struct timer hang_up; /* runs while the way down is lost and the far link is not */
+    struct timer hang_up; /* runs while the way down is lost and the remote link is not */
     uint64_t back_off_ms;
     uint64_t progress_mark; /* messages forwarded when the last connection was lost */
     size_t address_index;
@@ -32,9 +32,9 @@ struct bridge {
     sem_t started;
 };
 
-static struct bridge *bridge_of(struct link *far)
+static struct bridge *bridge_of(struct link *remote)
 {
-    return CONTAINER_OF(far, struct bridge, far);
+    return CONTAINER_OF(remote, struct bridge, remote);
 }
 
 static const char *current_address(const struct bridge *bridge)
@@ -46,18 +46,18 @@ static const char *current_address(const struct bridge *bridge)
 static void try_to_connect(struct timer *timer)
 {
     struct bridge *bridge = CONTAINER_OF(timer, struct bridge, retry);
-    if (bridge->far.worker->stopping)
+    if (bridge->remote.worker->stopping)
         return;
-    if (link_is_idle(&bridge->far) && link_is_idle(&bridge->downlink.local))
+    if (link_is_idle(&bridge->remote) && link_is_idle(&bridge->downlink.local))
         link_open_local(&bridge->downlink.local);
     else
-        event_loop_schedule(bridge->far.worker->loop, timer, SHORTEST_BACK_OFF_MS);
+        event_loop_schedule(bridge->remote.worker->loop, timer, SHORTEST_BACK_OFF_MS);
 }
 
 static void way_down_ready(struct link *local)
 {
     struct bridge *bridge = CONTAINER_OF(local, struct bridge, downlink.local);
-    link_open_remote(&bridge->far, current_address(bridge));
+    link_open_remote(&bridge->remote, current_address(bridge));
 }
 
 /* Only messages that got through show that the far side works: one that takes our CONNECT and then
@@ -65,36 +65,36 @@ static void way_down_ready(struct link *local)
 static void back_off(struct bridge *bridge)
 {
     const uint64_t progress =
-        bridge->uplink.sent + bridge->uplink.aside.count + bridge->downlink.sent;
+        bridge->uplink.sent + bridge->uplink.dead_letter.count + bridge->downlink.sent;
     bridge->back_off_ms =
         progress != bridge->progress_mark ? SHORTEST_BACK_OFF_MS : 2 * bridge->back_off_ms;
     if (bridge->back_off_ms > LONGEST_BACK_OFF_MS)
         bridge->back_off_ms = LONGEST_BACK_OFF_MS;
     bridge->progress_mark = progress;
     bridge->address_index = (bridge->address_index + 1) % bridge->settings->addresses.count;
-    event_loop_schedule(bridge->far.worker->loop, &bridge->retry, bridge->back_off_ms);
+    event_loop_schedule(bridge->remote.worker->loop, &bridge->retry, bridge->back_off_ms);
 }
 
 /* The way down goes too, so that no late acknowledgement reaches the next connection. */
-static void far_lost(struct link *far, const char *cause)
+static void remote_lost(struct link *remote, const char *cause)
 {
-    struct bridge *bridge = bridge_of(far);
+    struct bridge *bridge = bridge_of(remote);
     if (bridge->connected_to != NULL)
         bridge->failures = 0;
     /* Each address's first failure is news; the rest of a long outage is not. */
-    if (!far->worker->stopping && bridge->failures++ <= bridge->settings->addresses.count)
+    if (!remote->worker->stopping && bridge->failures++ <= bridge->settings->addresses.count)
         reactor_log("bridge: no connection to %s: %s; retrying", current_address(bridge), cause);
     bridge->connected_to = NULL;
-    event_loop_cancel(far->worker->loop, &bridge->hang_up);
+    event_loop_cancel(remote->worker->loop, &bridge->hang_up);
     link_close(&bridge->downlink.local);
-    uplink_far_lost(&bridge->uplink);
+    uplink_remote_lost(&bridge->uplink);
     back_off(bridge);
 }
 
 /* Hanging up is how we have the far side send again what our broker did not take. */
 static void hang_up(struct timer *timer)
 {
-    link_fail(&CONTAINER_OF(timer, struct bridge, hang_up)->far,
+    link_fail(&CONTAINER_OF(timer, struct bridge, hang_up)->remote,
               "our own broker cannot take its messages now");
 }
 
@@ -104,42 +104,42 @@ static void way_down_lost(struct link *local, const char *cause)
 {
     (void)cause;
     struct bridge *bridge = CONTAINER_OF(local, struct bridge, downlink.local);
-    if (bridge->far.context == NULL || local->worker->stopping) {
+    if (bridge->remote.context == NULL || local->worker->stopping) {
         hang_up(&bridge->hang_up);
         return;
     }
-    link_set_reading(&bridge->far, true);
+    link_set_reading(&bridge->remote, true);
     event_loop_schedule(local->worker->loop, &bridge->hang_up, UP_ONLY_MS);
 }
 
-static void far_ready(struct link *far)
+static void remote_ready(struct link *remote)
 {
-    struct bridge *bridge = bridge_of(far);
+    struct bridge *bridge = bridge_of(remote);
     reactor_log("bridge: connected to %s", current_address(bridge));
     bridge->connected_to = current_address(bridge);
     uplink_send(&bridge->uplink);
 }
 
-static void far_received(struct link *far, const struct packet *publish)
+static void remote_received(struct link *remote, const struct packet *publish)
 {
-    downlink_forward(&bridge_of(far)->downlink, publish);
+    downlink_forward(&bridge_of(remote)->downlink, publish);
 }
 
-static void far_acknowledged(struct link *far, uint16_t id)
+static void remote_acknowledged(struct link *remote, uint16_t id)
 {
-    uplink_acknowledged(&bridge_of(far)->uplink, id);
+    uplink_acknowledged(&bridge_of(remote)->uplink, id);
 }
 
-static void far_writable(struct link *far)
+static void remote_writable(struct link *remote)
 {
-    uplink_send(&bridge_of(far)->uplink);
+    uplink_send(&bridge_of(remote)->uplink);
 }
 
 static void start_on_loop(void *context)
 {
     struct bridge *bridge = context;
-    uplink_start(&bridge->uplink, &bridge->far, bridge->settings->up, &bridge->started);
-    downlink_init(&bridge->downlink, &bridge->far);
+    uplink_start(&bridge->uplink, &bridge->remote, bridge->settings->up, &bridge->started);
+    downlink_init(&bridge->downlink, &bridge->remote);
     bridge->downlink.local.ready = way_down_ready;
     bridge->downlink.local.lost = way_down_lost;
     try_to_connect(&bridge->retry);
@@ -151,17 +151,17 @@ static struct bridge *new_bridge(struct broker *broker)
     struct bridge *bridge = reactor_alloc(sizeof *bridge);
     *bridge = (struct bridge){
         .settings = settings,
-        .far = {.worker = &broker->workers[0],
-                .client_id = settings->client_id,
-                .user = settings->user,
-                .password = settings->password,
-                .filter_head = "",
-                .prefixes = settings->down,
-                .ready = far_ready,
-                .received = far_received,
-                .acknowledged = far_acknowledged,
-                .writable = far_writable,
-                .lost = far_lost},
+        .remote = {.worker = &broker->workers[0],
+                   .client_id = settings->client_id,
+                   .user = settings->user,
+                   .password = settings->password,
+                   .filter_head = "",
+                   .prefixes = settings->down,
+                   .ready = remote_ready,
+                   .received = remote_received,
+                   .acknowledged = remote_acknowledged,
+                   .writable = remote_writable,
+                   .lost = remote_lost},
         .retry.run = try_to_connect,
         .hang_up.run = hang_up,
         .back_off_ms = SHORTEST_BACK_OFF_MS / 2,
@@ -195,7 +195,7 @@ struct bridge_status bridge_status(const struct bridge *bridge)
         .address = bridge->connected_to,
         .sent_up = bridge->uplink.sent,
         .sent_down = bridge->downlink.sent,
-        .set_aside = bridge->uplink.aside.count,
+        .set_aside = bridge->uplink.dead_letter.count,
     };
 }
 

@@ -2,7 +2,7 @@
  * (notes/bridge.md).
  *
  *     our broker --- uplink's local link --> uplink ---+
- *                                                      +--- far link --- the far side
+ *                                                      +--- remote link --- the far side
  *     our broker <-- downlink's local link -- downlink +
  *
  * To our own broker the bridge is just a client. Its queue is an ordinary shared group with a
@@ -12,7 +12,7 @@
 #ifndef BRIDGE_BRIDGE_H
 #define BRIDGE_BRIDGE_H
 
-#include "broker/broker.h"
+#include "core/shard/broker.h"
 
 struct bridge;
 

@@ -4,7 +4,7 @@
 #define BRIDGE_CLIENT_CODEC_H
 
 #include "base/text.h"
-#include "config/settings.h"
+#include "include/settings.h"
 
 /* `user` and `password` may be NULL. */
 struct text client_encode_connect(const char *client_id, const char *user, const char *password,

@@ -1,7 +1,7 @@
 #include "bridge/downlink.h"
 
-#include "broker/permit.h"
 #include "codec/topic.h"
+#include "core/shard/authorize.h"
 #include "reactor/log.h"
 #include "reactor/memory.h"
 
@@ -9,21 +9,21 @@ static void local_acknowledged(struct link *local, uint16_t id)
 {
     struct downlink *downlink = CONTAINER_OF(local, struct downlink, local);
     downlink->sent++;
-    link_acknowledge(downlink->far, id);
+    link_acknowledge(downlink->remote, id);
 }
 
 static void local_writable(struct link *local)
 {
     const struct downlink *downlink = CONTAINER_OF(local, struct downlink, local);
-    if (downlink->far->context != NULL)
-        link_set_reading(downlink->far, true);
+    if (downlink->remote->context != NULL)
+        link_set_reading(downlink->remote, true);
 }
 
-void downlink_init(struct downlink *downlink, struct link *far)
+void downlink_init(struct downlink *downlink, struct link *remote)
 {
-    downlink->far = far;
+    downlink->remote = remote;
     downlink->local = (struct link){
-        .worker = far->worker,
+        .worker = remote->worker,
         .client_id = TRUSTED_PREFIX "-down",
         .clean_session = true,
         .acknowledged = local_acknowledged,
@@ -46,7 +46,7 @@ static const char *lasting_refusal(const struct downlink *downlink, const struct
 {
     const struct worker *worker = downlink->local.worker;
     const struct identity who = {.client_id = span_of(downlink->local.client_id)};
-    if (!prefixes_cover(downlink->far->prefixes, packet->publish.topic))
+    if (!prefixes_cover(downlink->remote->prefixes, packet->publish.topic))
         return "it is under no --bridge-down prefix";
     if (packet->bytes.length > worker->limits->packet_bytes)
         return "it is larger than --max-packet-size";
@@ -66,11 +66,11 @@ void downlink_forward(struct downlink *downlink, const struct packet *packet)
                     SPAN_ARGUMENTS(publish->topic), refusal);
         worker_count(downlink->local.worker, COUNT_DROPPED, 1);
         if (publish->qos > 0)
-            link_acknowledge(downlink->far, packet->id);
+            link_acknowledge(downlink->remote, packet->id);
         return;
     }
     handler_write_bytes(downlink->local.context, packet->bytes.data, packet->bytes.length);
     downlink->sent += publish->qos == 0;
     if (!link_is_writable(&downlink->local))
-        link_set_reading(downlink->far, false);
+        link_set_reading(downlink->remote, false);
 }

@@ -6,12 +6,12 @@
 #include "bridge/link.h"
 
 struct downlink {
-    struct link local; /* opened before the far link; its `ready` and `lost` are the owner's */
-    struct link *far;
+    struct link local; /* opened before the remote link; its `ready` and `lost` are the owner's */
+    struct link *remote;
     _Atomic uint64_t sent;
 };
 
-void downlink_init(struct downlink *downlink, struct link *far);
+void downlink_init(struct downlink *downlink, struct link *remote);
 void downlink_forward(struct downlink *downlink, const struct packet *packet);
 
 #endif

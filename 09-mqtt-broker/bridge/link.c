@@ -1,10 +1,10 @@
 #include "bridge/link.h"
 
+#include "base/address.h"
 #include "base/wall_clock.h"
 #include "bridge/client_codec.h"
-#include "broker/connection.h"
 #include "codec/decode.h"
-#include "config/address.h"
+#include "core/client/connection.h"
 #include "reactor/decoder.h"
 #include "reactor/idle_state.h"
 #include "reactor/log.h"

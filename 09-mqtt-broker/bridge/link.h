@@ -4,8 +4,8 @@
 #ifndef BRIDGE_LINK_H
 #define BRIDGE_LINK_H
 
-#include "broker/broker.h"
 #include "codec/encode.h"
+#include "core/shard/broker.h"
 #include "reactor/bootstrap.h"
 
 /* Lives inside its owner, who fills in the first two parts; a callback that cannot occur may be

@@ -1,8 +1,8 @@
 #include "bridge/uplink.h"
 
 #include "base/wall_clock.h"
-#include "broker/group.h"
-#include "broker/session.h"
+#include "core/session/session.h"
+#include "core/session/shared_group.h"
 #include "reactor/log.h"
 #include "reactor/memory.h"
 
@@ -11,8 +11,8 @@
 enum {
     MAX_HELD_BYTES = 16 * 1024 * 1024,
     REOPEN_AFTER_MS = 1000,
-    STRIKES = 5,
-    STRIKES_FOR_A_KNOWN_TOPIC = 2,
+    FAILURES = 5,
+    FAILURES_FOR_A_KNOWN_TOPIC = 2,
     /* A rejection comes at once. A cluster in trouble hangs up too, but after a time-out. */
     PROMPT_MS = 2000,
 };
@@ -32,8 +32,9 @@ static void update_reading(struct uplink *uplink)
 static bool may_send_next(const struct uplink *uplink)
 {
     const bool is_alone = uplink->next == uplink->first;
-    return uplink->next < uplink->end && uplink->far->is_ready && !uplink->is_putting_aside &&
-           link_is_writable(uplink->far) && (is_alone || uplink->first >= uplink->suspects_end);
+    return uplink->next < uplink->end && uplink->remote->is_ready &&
+           !uplink->is_storing_dead_letter && link_is_writable(uplink->remote) &&
+           (is_alone || uplink->first >= uplink->suspects_end);
 }
 
 void uplink_send(struct uplink *uplink)
@@ -49,7 +50,7 @@ void uplink_send(struct uplink *uplink)
             .flags = (uint8_t)(1 << PUBLISH_QOS_SHIFT | (message->retain ? PUBLISH_RETAIN : 0) |
                                (uplink->next < uplink->suspects_end ? PUBLISH_DUP : 0)),
         };
-        link_publish(uplink->far, &packet);
+        link_publish(uplink->remote, &packet);
         uplink->last_sent_at = event_loop_now_ms(uplink->local.worker->loop);
     }
 }
@@ -61,7 +62,7 @@ static void forget(struct uplink *uplink, uint64_t number)
     message_release(held->message);
     held->message = NULL;
     for (; uplink->first < uplink->end && !held_at(uplink, uplink->first)->message; uplink->first++)
-        uplink->strikes = 0;
+        uplink->failures = 0;
     if (uplink->next < uplink->first)
         uplink->next = uplink->first;
 }
@@ -85,17 +86,17 @@ void uplink_acknowledged(struct uplink *uplink, uint16_t id)
     }
 }
 
-static void put_aside_done(struct aside *aside)
+static void dead_letter_stored(struct dead_letter *dead_letter)
 {
-    struct uplink *uplink = CONTAINER_OF(aside, struct uplink, aside);
-    uplink->is_putting_aside = false;
-    if (uplink->aside_number == uplink->first && uplink->first < uplink->end)
+    struct uplink *uplink = CONTAINER_OF(dead_letter, struct uplink, dead_letter);
+    uplink->is_storing_dead_letter = false;
+    if (uplink->dead_letter_number == uplink->first && uplink->first < uplink->end)
         finish(uplink, uplink->first);
     else
         uplink_send(uplink);
 }
 
-static void strike_first(struct uplink *uplink)
+static void count_failure(struct uplink *uplink)
 {
     const struct message *message = held_at(uplink, uplink->first)->message;
     const uint64_t now = event_loop_now_ms(uplink->local.worker->loop);
@@ -103,33 +104,33 @@ static void strike_first(struct uplink *uplink)
         uplink->local.worker->broker->settings->bridge.reject_seconds * MS_PER_SECOND;
     if (now - uplink->last_sent_at > PROMPT_MS)
         return;
-    if (uplink->strikes++ == 0)
-        uplink->first_strike_at = now;
+    if (uplink->failures++ == 0)
+        uplink->first_failure_at = now;
     const bool is_rejected =
-        aside_knows(&uplink->aside, message->topic)
-            ? uplink->strikes >= STRIKES_FOR_A_KNOWN_TOPIC
-            : uplink->strikes >= STRIKES && now - uplink->first_strike_at >= span_ms;
+        dead_letter_knows(&uplink->dead_letter, message->topic)
+            ? uplink->failures >= FAILURES_FOR_A_KNOWN_TOPIC
+            : uplink->failures >= FAILURES && now - uplink->first_failure_at >= span_ms;
     if (is_rejected) {
-        uplink->aside_number = uplink->first;
-        uplink->is_putting_aside = aside_put(&uplink->aside, message);
+        uplink->dead_letter_number = uplink->first;
+        uplink->is_storing_dead_letter = dead_letter_put(&uplink->dead_letter, message);
     }
 }
 
-void uplink_far_lost(struct uplink *uplink)
+void uplink_remote_lost(struct uplink *uplink)
 {
     const bool first_was_alone = uplink->next == uplink->first + 1;
     if (uplink->next > uplink->suspects_end)
         uplink->suspects_end = uplink->next;
     uplink->next = uplink->first;
-    if (first_was_alone && uplink->far->was_hung_up && !uplink->local.worker->stopping)
-        strike_first(uplink);
+    if (first_was_alone && uplink->remote->was_hung_up && !uplink->local.worker->stopping)
+        count_failure(uplink);
 }
 
 static void local_received(struct link *local, const struct packet *packet)
 {
     struct uplink *uplink = CONTAINER_OF(local, struct uplink, local);
     const struct publish *publish = &packet->publish;
-    struct message *message = message_new((struct store_message){
+    struct message *message = message_new((struct message_content){
         .topic = publish->topic, .payload = publish->payload, .retain = publish->retain});
     *held_at(uplink, uplink->end++) = (struct held){message, packet->id};
     uplink->bytes += message_size(message);
@@ -162,14 +163,14 @@ static void reopen(struct timer *timer)
         link_open_local(&uplink->local);
 }
 
-void uplink_start(struct uplink *uplink, struct link *far, struct string_list prefixes,
+void uplink_start(struct uplink *uplink, struct link *remote, struct string_list prefixes,
                   sem_t *started)
 {
-    uplink->far = far;
+    uplink->remote = remote;
     uplink->started = started;
     uplink->reopen.run = reopen;
     uplink->local = (struct link){
-        .worker = far->worker,
+        .worker = remote->worker,
         .client_id = TRUSTED_PREFIX "-up",
         .filter_head = QUEUE_HEAD,
         .prefixes = prefixes,
@@ -177,7 +178,7 @@ void uplink_start(struct uplink *uplink, struct link *far, struct string_list pr
         .received = local_received,
         .lost = local_lost,
     };
-    aside_start(&uplink->aside, far->worker, put_aside_done);
+    dead_letter_start(&uplink->dead_letter, remote->worker, dead_letter_stored);
     link_open_local(&uplink->local);
 }
 

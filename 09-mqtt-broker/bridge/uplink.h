@@ -7,7 +7,7 @@
 #ifndef BRIDGE_UPLINK_H
 #define BRIDGE_UPLINK_H
 
-#include "bridge/aside.h"
+#include "bridge/dead_letter.h"
 
 #include <semaphore.h>
 
@@ -20,11 +20,11 @@ struct held {
     uint16_t local_id;       /* 0 if it came at QoS 0 */
 };
 
-/* Messages are numbered as they arrive; a number, wrapped, is the packet id on the far link. */
+/* Messages are numbered as they arrive; a number, wrapped, is the packet id on the remote link. */
 struct uplink {
     struct link local;
-    struct link *far;
-    struct aside aside;
+    struct link *remote;
+    struct dead_letter dead_letter;
     struct timer reopen;
     sem_t *started;
 
@@ -34,22 +34,22 @@ struct uplink {
     uint64_t end;
     uint64_t bytes;
     uint64_t suspects_end; /* those below it were in flight when a connection was lost */
-    uint32_t strikes;      /* against the first */
-    uint64_t first_strike_at;
+    uint32_t failures;     /* against the first */
+    uint64_t first_failure_at;
     uint64_t last_sent_at;
-    uint64_t aside_number;
-    bool is_putting_aside;
+    uint64_t dead_letter_number;
+    bool is_storing_dead_letter;
     _Atomic uint64_t sent;
 };
 
 /* Posts `started` once the queues exist. */
-void uplink_start(struct uplink *uplink, struct link *far, struct string_list prefixes,
+void uplink_start(struct uplink *uplink, struct link *remote, struct string_list prefixes,
                   sem_t *started);
 
 /* Sends what may be sent now. */
 void uplink_send(struct uplink *uplink);
 void uplink_acknowledged(struct uplink *uplink, uint16_t id);
-void uplink_far_lost(struct uplink *uplink);
+void uplink_remote_lost(struct uplink *uplink);
 void uplink_free(struct uplink *uplink);
 
 /* On each loop, given its worker. A stored queue whose prefix is no longer configured takes no new

@@ -31,7 +31,7 @@ int dashboard_start(struct dashboard **dashboard, struct broker *broker,
     *started = (struct dashboard){.loops = loops, .broker = broker, .bridge = bridge};
     gate_init(&started->gate, broker->settings);
     history_init(&started->history, broker, event_loop_group_at(boss, 0), loop);
-    surveyor_init(&started->surveyor, broker, loop);
+    scanner_init(&started->scanner, broker, loop);
     event_loop_call(loop, start_on_loop, started);
     *dashboard = started;
     return 0;
@@ -46,7 +46,7 @@ void dashboard_stop(struct dashboard *dashboard)
 {
     if (dashboard == NULL)
         return;
-    surveyor_stop(&dashboard->surveyor);
+    scanner_stop(&dashboard->scanner);
     event_loop_group_shutdown(dashboard->loops, 0);
     history_free(&dashboard->history);
     free(dashboard);

@@ -1,11 +1,11 @@
 /* The read-only web page, its JSON, /metrics and /healthz (notes/dashboard.md).
  *
  * It has a loop of its own, "http", which accepts and serves its connections. So it still answers
- * when a worker is stuck, and its work does not show up in the workers' figures.
+ * when a worker is stuck, and its work does not show up in the workers' metrics.
  *
- *     exchange   one connection: a request (request.c), an answer (routes.c), and the close
- *     report     counters that any thread may read (figures.c), and their last minutes (history.c)
- *     survey     carries a query from worker to worker, which fill a page of rows (listings.c,
+ *     connection   one connection: a request (request.c), an answer (routes.c), and the close
+ *     report     counters that any thread may read (metrics.c), and their last minutes (history.c)
+ *     scan     carries a query from worker to worker, which fill a page of rows (listings.c,
  *                selection.c) in short slices
  *
  * The broker does not know that it is being watched. */

@@ -3,7 +3,7 @@
 #ifndef DASHBOARD_HISTORY_H
 #define DASHBOARD_HISTORY_H
 
-#include "broker/broker.h"
+#include "core/shard/broker.h"
 
 enum {
     HISTORY_SAMPLES = 120,

@@ -5,7 +5,7 @@
 #include "dashboard/dashboard.h"
 #include "dashboard/history.h"
 #include "dashboard/request.h"
-#include "dashboard/survey.h"
+#include "dashboard/scan.h"
 
 struct dashboard {
     struct event_loop_group *loops;
@@ -13,7 +13,7 @@ struct dashboard {
     const struct bridge *bridge; /* may be NULL */
     struct gate gate;
     struct history history;
-    struct surveyor surveyor;
+    struct scanner scanner;
     uint64_t quiet_until_ms; /* about turning connections away */
 };
 

@@ -2,12 +2,12 @@
  * whether it belongs on the page, and only then what it says. */
 #include "dashboard/listings.h"
 
+#include "base/text_file.h"
 #include "base/wall_clock.h"
-#include "broker/connection.h"
-#include "broker/drops.h"
-#include "broker/group.h"
 #include "codec/topic.h"
-#include "config/text_file.h"
+#include "core/client/connection.h"
+#include "core/session/drops.h"
+#include "core/session/shared_group.h"
 #include "reactor/memory.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #ifndef DASHBOARD_LISTINGS_H
 #define DASHBOARD_LISTINGS_H
 
-#include "broker/broker.h"
+#include "core/shard/broker.h"
 #include "dashboard/selection.h"
 
 /* Where a walk has got to on one worker. Starts from zeroed memory. */

@@ -1,6 +1,6 @@
 #include "dashboard/query.h"
 
-#include "config/text_file.h"
+#include "base/text_file.h"
 
 #include <ctype.h>
 

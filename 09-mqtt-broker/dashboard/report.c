@@ -1,17 +1,17 @@
 #include "dashboard/report.h"
 
-#include "dashboard/figures.h"
+#include "dashboard/metrics.h"
 #include "reactor/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 /* Writes an object, and leaves it open. */
-static void open_object(struct text *json, struct figures figures)
+static void open_object(struct text *json, struct metrics metrics)
 {
-    for (const struct figure *figure = figures.items; figure->name != NULL; figure++)
-        text_printf(json, "%s\"%s\":%.15g", figure == figures.items ? "{" : ",", figure->name,
-                    figure->value);
+    for (const struct metric *metric = metrics.items; metric->name != NULL; metric++)
+        text_printf(json, "%s\"%s\":%.15g", metric == metrics.items ? "{" : ",", metric->name,
+                    metric->value);
 }
 
 static void write_store(const struct broker *broker, struct text *json)
@@ -20,7 +20,7 @@ static void write_store(const struct broker *broker, struct text *json)
         text_printf(json, "null");
         return;
     }
-    open_object(json, figures_of_store(broker->store));
+    open_object(json, metrics_of_store(broker->store));
     text_printf(json, ",\"sync\":\"%s\"}",
                 broker->settings->sync == STORE_SYNC_ALWAYS ? "always" : "interval");
 }
@@ -32,7 +32,7 @@ static void write_bridge(const struct bridge *bridge, struct text *json)
         return;
     }
     const char *address = bridge_status(bridge).address;
-    open_object(json, figures_of_bridge(bridge));
+    open_object(json, metrics_of_bridge(bridge));
     text_printf(json, ",\"address\":");
     text_append_json(json, span_of(address != NULL ? address : ""));
     text_printf(json, "}");
@@ -44,7 +44,7 @@ static void write_loops(const struct history *history, struct text *json)
         const struct watched_loop *watched = &history->loops[i];
         const struct loop_second *lately = &watched->last_second;
         text_printf(json, "%s\n", i > 0 ? "," : "");
-        open_object(json, figures_of_loop(watched->loop));
+        open_object(json, metrics_of_loop(watched->loop));
         text_printf(json,
                     ",\"name\":\"%s\",\"stuck\":%s,\"last_second\":{\"waiting_ratio\":%.4f,"
                     "\"task_ratio\":%.4f,\"turns\":%.0f,\"longest_turn_seconds\":%.6f}}",
@@ -72,7 +72,7 @@ static void write_samples(const struct history *history, struct text *json)
 void report_status(const struct dashboard *dashboard, struct text *json)
 {
     text_printf(json, "{\"version\":\"%s\",\n\"broker\":", BROKER_VERSION);
-    open_object(json, figures_of_broker(dashboard->broker));
+    open_object(json, metrics_of_broker(dashboard->broker));
     text_printf(json, "},\n\"store\":");
     write_store(dashboard->broker, json);
     text_printf(json, ",\n\"bridge\":");
@@ -84,36 +84,36 @@ void report_status(const struct dashboard *dashboard, struct text *json)
     text_printf(json, "]}\n");
 }
 
-static void write_metric_name(struct text *out, const char *part, const struct figure *figure)
+static void write_metric_name(struct text *out, const char *part, const struct metric *metric)
 {
-    text_printf(out, "ninemq_%s%s%s", part, figure->name,
-                figure->kind == FIGURE_COUNTER ? "_total" : "");
+    text_printf(out, "ninemq_%s%s%s", part, metric->name,
+                metric->kind == METRIC_COUNTER ? "_total" : "");
 }
 
-static void describe_metric(struct text *out, const char *part, const struct figure *figure)
+static void describe_metric(struct text *out, const char *part, const struct metric *metric)
 {
     text_printf(out, "# HELP ");
-    write_metric_name(out, part, figure);
-    text_printf(out, " %s\n# TYPE ", figure->help);
-    write_metric_name(out, part, figure);
-    text_printf(out, " %s\n", figure->kind == FIGURE_COUNTER ? "counter" : "gauge");
+    write_metric_name(out, part, metric);
+    text_printf(out, " %s\n# TYPE ", metric->help);
+    write_metric_name(out, part, metric);
+    text_printf(out, " %s\n", metric->kind == METRIC_COUNTER ? "counter" : "gauge");
 }
 
-static void write_metrics(struct text *out, const char *part, struct figures figures)
+static void write_metrics(struct text *out, const char *part, struct metrics metrics)
 {
-    for (const struct figure *figure = figures.items; figure->name != NULL; figure++) {
-        describe_metric(out, part, figure);
-        write_metric_name(out, part, figure);
-        text_printf(out, " %.15g\n", figure->value);
+    for (const struct metric *metric = metrics.items; metric->name != NULL; metric++) {
+        describe_metric(out, part, metric);
+        write_metric_name(out, part, metric);
+        text_printf(out, " %.15g\n", metric->value);
     }
 }
 
 /* The format wants all lines of one metric together, so the loops are the inner round. */
 static void write_loop_metrics(struct text *out, const struct history *history)
 {
-    struct figures *of_loop = reactor_alloc(history->loop_count * sizeof *of_loop);
+    struct metrics *of_loop = reactor_alloc(history->loop_count * sizeof *of_loop);
     for (size_t i = 0; i < history->loop_count; i++)
-        of_loop[i] = figures_of_loop(history->loops[i].loop);
+        of_loop[i] = metrics_of_loop(history->loops[i].loop);
     for (size_t item = 0; of_loop[0].items[item].name != NULL; item++) {
         describe_metric(out, "loop_", &of_loop[0].items[item]);
         for (size_t i = 0; i < history->loop_count; i++) {
@@ -127,8 +127,8 @@ static void write_loop_metrics(struct text *out, const struct history *history)
 
 void report_metrics(const struct dashboard *dashboard, struct text *out)
 {
-    write_metrics(out, "", figures_of_broker(dashboard->broker));
-    write_metrics(out, "store_", figures_of_store(dashboard->broker->store));
-    write_metrics(out, "bridge_", figures_of_bridge(dashboard->bridge));
+    write_metrics(out, "", metrics_of_broker(dashboard->broker));
+    write_metrics(out, "store_", metrics_of_store(dashboard->broker->store));
+    write_metrics(out, "bridge_", metrics_of_bridge(dashboard->bridge));
     write_loop_metrics(out, &dashboard->history);
 }

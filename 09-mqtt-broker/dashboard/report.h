@@ -1,4 +1,4 @@
-/* The figures, written out. No client's text appears in either form. The dashboard's loop only. */
+/* The metrics, written out. No client's text appears in either form. The dashboard's loop only. */
 #ifndef DASHBOARD_REPORT_H
 #define DASHBOARD_REPORT_H
 

@@ -1,8 +1,8 @@
 #include "dashboard/request.h"
 
-#include "access/base64.h"
-#include "config/text_file.h"
-#include "http/request.h"
+#include "base/base64.h"
+#include "base/text_file.h"
+#include "transport/http/request.h"
 
 static const struct verdict admitted = {.status = STATUS_OK};
 

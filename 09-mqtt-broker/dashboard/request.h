@@ -2,8 +2,8 @@
 #ifndef DASHBOARD_REQUEST_H
 #define DASHBOARD_REQUEST_H
 
-#include "access/sha512.h"
-#include "config/settings.h"
+#include "base/sha512.h"
+#include "include/settings.h"
 
 enum status {
     STATUS_OK = 200,

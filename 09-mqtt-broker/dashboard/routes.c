@@ -1,6 +1,6 @@
 #include "dashboard/routes.h"
 
-#include "config/text_file.h"
+#include "base/text_file.h"
 #include "dashboard/report.h"
 
 /* The files in page/, which the Makefile turns into objects. */

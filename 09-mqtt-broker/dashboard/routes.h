@@ -1,4 +1,4 @@
-/* The answer for each path that needs no survey. The dashboard's loop only. */
+/* The answer for each path that needs no scan. The dashboard's loop only. */
 #ifndef DASHBOARD_ROUTES_H
 #define DASHBOARD_ROUTES_H
 

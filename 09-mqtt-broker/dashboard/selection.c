@@ -1,7 +1,7 @@
 #include "dashboard/selection.h"
 
-#include "access/sha512.h"
 #include "base/hash.h"
+#include "base/sha512.h"
 #include "reactor/memory.h"
 
 #include <endian.h>

@@ -137,7 +137,7 @@ static void count_publish(struct counting *counting, const struct store_publish 
     if (counting->scale == 0)
         return;
 
-    const struct store_message *message = &publish->message;
+    const struct message_content *message = &publish->message;
     counting->shared_bytes = 2 * (size_t)RECORD_HEAD_BYTES + message->topic.length +
                              message->properties.length + message->payload.length;
     for (size_t i = 0; i < publish->entry_count; i++) {

@@ -34,7 +34,7 @@ struct image_timed {
 };
 
 struct store_image {
-    struct store_message *messages; /* each once, however many queues hold it; none unused */
+    struct message_content *messages; /* each once, however many queues hold it; none unused */
     size_t message_count;
     struct image_queue *queues;
     size_t queue_count;

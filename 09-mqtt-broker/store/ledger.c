@@ -122,7 +122,7 @@ static void remove_entry(struct ledger_queue *queue, uint64_t number)
         item_set_drop(&queue->pages, page_id(number));
 }
 
-static size_t add_message(struct ledger *ledger, const struct store_message *message)
+static size_t add_message(struct ledger *ledger, const struct message_content *message)
 {
     if (ledger->message_count == ledger->message_capacity) {
         ledger->message_capacity = 2 * ledger->message_capacity + 1;
@@ -140,7 +140,7 @@ static void hold(struct item_set *set, struct item_id id, size_t message, uint64
     held->due_at = due_at;
 }
 
-static void retain(struct ledger *ledger, const struct store_message *message)
+static void retain(struct ledger *ledger, const struct message_content *message)
 {
     if (message->payload.length == 0)
         item_set_drop(&ledger->retained, item_name(message->topic));

@@ -42,7 +42,7 @@ struct ledger_held {
 };
 
 struct ledger {
-    struct store_message *messages; /* all that were seen, whether or not still held */
+    struct message_content *messages; /* all that were seen, whether or not still held */
     size_t message_count;
     size_t message_capacity;
     struct item_set queues;

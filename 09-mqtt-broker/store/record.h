@@ -35,7 +35,7 @@ struct record {
         const struct store_queue *queue;
         const struct store_subscription *subscription; /* RECORD_UNSUBSCRIBE: only its filter */
         const struct store_publish *publish;
-        const struct store_message *message; /* RECORD_RETAIN and RECORD_WILL */
+        const struct message_content *message; /* RECORD_RETAIN and RECORD_WILL */
     };
 };
 

@@ -65,7 +65,7 @@ static void take_flags(struct cursor *cursor, uint8_t *qos, bool *retain)
     cursor->broken |= *qos > HIGHEST_QOS;
 }
 
-static void take_message(struct cursor *cursor, struct store_message *message)
+static void take_message(struct cursor *cursor, struct message_content *message)
 {
     take_flags(cursor, &message->qos, &message->retain);
     message->expires_at = take_number(cursor);

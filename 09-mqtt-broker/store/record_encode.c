@@ -41,7 +41,7 @@ static void put_flags(struct record_buffer *buffer, uint8_t qos, bool retain)
     put_number(buffer, retain ? qos | RECORD_RETAIN_BIT : qos);
 }
 
-static void put_message(struct record_buffer *buffer, const struct store_message *message)
+static void put_message(struct record_buffer *buffer, const struct message_content *message)
 {
     put_flags(buffer, message->qos, message->retain);
     put_number(buffer, message->expires_at);

@@ -2,7 +2,7 @@
  * run on the loops and touch only memory. */
 #include "store/internal.h"
 
-#include "base/budget.h"
+#include "base/account.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>
@@ -88,7 +88,7 @@ static uint64_t append(struct store *store, struct record record)
     atomic_store_explicit(&store->appended, position, memory_order_release);
     pthread_mutex_unlock(&store->lock);
 
-    budget_adjust((int64_t)size);
+    account_adjust((int64_t)size);
     /* The writer sleeps only while nothing is pending. */
     if (before == 0)
         pthread_cond_signal(&store->writer_wakes);
@@ -150,12 +150,12 @@ uint64_t store_release_inbound(struct store *store, uint64_t key, uint16_t packe
     return append_numbers(store, RECORD_RELEASE, key, packet_id);
 }
 
-uint64_t store_retain(struct store *store, const struct store_message *message)
+uint64_t store_retain(struct store *store, const struct message_content *message)
 {
     return append(store, (struct record){.type = RECORD_RETAIN, .message = message});
 }
 
-uint64_t store_put_will(struct store *store, uint64_t key, const struct store_message *message,
+uint64_t store_put_will(struct store *store, uint64_t key, const struct message_content *message,
                         uint64_t due_at)
 {
     if (message == NULL)

@@ -4,7 +4,7 @@
  * a position: positions start above 0, grow, and follow the order in which the calls were made. A
  * record is safe once store_durable has reached its position. Each record is atomic. Positions
  * count bytes, so store_appended - store_durable is the memory that waits for the disk. That memory
- * counts against --max-memory (base/budget.h), which is its limit.
+ * counts against --max-memory (base/account.h), which is its limit.
  *
  * Sessions and shared groups are both queues here. A queue has a key that is never used again, and
  * numbers its entries in rising order, with gaps. A record about a queue, entry or delayed message
@@ -12,15 +12,11 @@
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
 
-#include "base/span.h"
+#include "codec/content.h"
+#include "include/settings.h"
 
 struct store;
 struct store_image;
-
-enum store_sync {
-    STORE_SYNC_ALWAYS,   /* durable means synced */
-    STORE_SYNC_INTERVAL, /* durable means written; synced within interval_ms */
-};
 
 struct store_options {
     const char *directory;
@@ -32,15 +28,6 @@ struct store_options {
     void (*progressed)(void *context);
     void (*failed)(void *context);
     void *context;
-};
-
-struct store_message {
-    struct span topic;
-    struct span properties; /* MQTT 5 properties to pass on, as on the wire */
-    struct span payload;
-    uint64_t expires_at; /* 0: never */
-    uint8_t qos;
-    bool retain;
 };
 
 struct store_queue {
@@ -70,7 +57,7 @@ struct store_entry {
 
 /* Everything that one publish changes, as one record. A key or id of 0 means "none". */
 struct store_publish {
-    struct store_message message;
+    struct message_content message;
     const struct store_entry *entries; /* may reach the log out of their queues' order */
     size_t entry_count;
     uint64_t inbound_key; /* this session now awaits the PUBREL for inbound_id */
@@ -119,10 +106,10 @@ uint64_t store_mark_received(struct store *store, uint64_t key, uint64_t number)
 uint64_t store_remove_entry(struct store *store, uint64_t key, uint64_t number);
 uint64_t store_release_inbound(struct store *store, uint64_t key, uint16_t packet_id);
 /* Replaces the topic's retained message. An empty payload removes it. */
-uint64_t store_retain(struct store *store, const struct store_message *message);
+uint64_t store_retain(struct store *store, const struct message_content *message);
 /* Sets the will that is pending under a key, which need not be a queue's. The message's
  * expires_at is as if it were published at due_at. NULL removes it. */
-uint64_t store_put_will(struct store *store, uint64_t key, const struct store_message *message,
+uint64_t store_put_will(struct store *store, uint64_t key, const struct message_content *message,
                         uint64_t due_at);
 
 #endif

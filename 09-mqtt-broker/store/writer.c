@@ -6,7 +6,7 @@
  * them the acknowledgements, go on during a sync. */
 #include "store/internal.h"
 
-#include "base/budget.h"
+#include "base/account.h"
 #include "reactor/log.h"
 
 #include <sched.h>
@@ -111,7 +111,7 @@ static int commit(struct store *store, struct group *group)
     REACTOR_TRACE("write", "%s: %zu bytes committed", folder_name(store->log.id).text,
                   group->records.length);
     store->disk_bytes += group->records.length;
-    budget_adjust(-(int64_t)group->records.length);
+    account_adjust(-(int64_t)group->records.length);
     announce(store, group->end);
 
     /* Nobody waits for the bookkeeping, so it comes last. */

@@ -1,8 +1,8 @@
 /* The password hash and the password file. */
 #include "fixtures.h"
 
-#include "access/base64.h"
-#include "access/sha512.h"
+#include "base/base64.h"
+#include "base/sha512.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Flags and the configuration file, without a broker. */
 #include "fixtures.h"
 
-#include "config/flags.h"
+#include "app/flags.h"
 
 static struct settings settings;
 

@@ -1,6 +1,7 @@
-/* The QoS state machine's two halves, without sockets: broker/outbox.h and broker/inbound.h. */
-#include "broker/inbound.h"
-#include "broker/outbox.h"
+/* The QoS state machine's two halves, without sockets: core/state/outbox.h and
+ * core/state/received_ids.h. */
+#include "core/state/outbox.h"
+#include "core/state/received_ids.h"
 #include "fixture.h"
 
 /* A message's `serial` tells the test which one it is. */

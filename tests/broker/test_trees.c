@@ -1,9 +1,9 @@
 /* The two topic trees against topic_matches, and that against the reference, on random topics from
  * an alphabet small enough for branches to collide. */
 #include "base/hash.h"
-#include "broker/retained.h"
-#include "broker/subscriptions.h"
 #include "codec/topic.h"
+#include "core/state/retained.h"
+#include "core/state/subscriptions.h"
 #include "fixture.h"
 #include "reactor/memory.h"
 

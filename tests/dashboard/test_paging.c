@@ -1,7 +1,7 @@
 /* Queries, the selection of a page, and walks, with no server. */
 #include "viewer.h"
 
-#include "broker/session.h"
+#include "core/session/session.h"
 #include "dashboard/listings.h"
 
 static struct selection *select_by(const char *query)

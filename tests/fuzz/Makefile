@@ -37,7 +37,8 @@ $(filter-out build/small_mqtt,$(TARGETS:%=build/%)): build/%: build/objects/test
     build/broker.a
 	$(FUZZ_CC) $(FLAGS) -fsanitize=fuzzer $^ -o $@
 
-build/broker.a: $(call objects,$(BROKER)/*/*.c $(REACTOR)/reactor/src/*.c)
+build/broker.a: $(call objects,$(BROKER)/*/*.c $(BROKER)/core/*/*.c \
+    $(BROKER)/transport/*/*.c $(REACTOR)/reactor/src/*.c)
 	$(RM) $@ && $(AR) qcs $@ $^
 
 build/objects/%.o: $(TOP)/%.c

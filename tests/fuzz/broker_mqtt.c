@@ -1,10 +1,10 @@
 /* The broker's MQTT decoder, in every version, and its topic grammar. */
 #include "fuzz.h"
 
+#include "base/text_file.h"
 #include "codec/decode.h"
 #include "codec/properties.h"
 #include "codec/topic.h"
-#include "config/text_file.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
  * a byte at a time; as a query; and as lines that name the rows of a list. */
 #include "fuzz.h"
 
+#include "base/text_file.h"
 #include "codec/topic.h"
-#include "config/text_file.h"
 #include "dashboard/request.h"
 #include "dashboard/selection.h"
 

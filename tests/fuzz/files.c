@@ -3,9 +3,9 @@
 #include "fuzz.h"
 
 #include "access/access.h"
+#include "app/settings.h"
+#include "base/text_file.h"
 #include "codec/topic.h"
-#include "config/settings.h"
-#include "config/text_file.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

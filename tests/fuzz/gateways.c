@@ -2,9 +2,9 @@
  * and then a byte at a time, and the two readings must agree. */
 #include "fuzz.h"
 
-#include "proxy/header.h"
-#include "websocket/frame.h"
-#include "websocket/upgrade.h"
+#include "transport/proxy/header.h"
+#include "transport/websocket/frame.h"
+#include "transport/websocket/upgrade.h"
 
 static const char *answer_upgrade(struct span input, size_t step, struct text *answer)
 {

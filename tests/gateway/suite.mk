@@ -1,5 +1,5 @@
 # WebSocket and the PROXY protocol: their parsers alone, and the broker behind them.
-gateway_SOURCES := $(addprefix $(BROKER)/,websocket/*.c http/*.c proxy/*.c config/*.c access/*.c \
-    base/*.c codec/topic.c) $(REACTOR)/reactor/src/*.c
+gateway_SOURCES := $(addprefix $(BROKER)/,transport/*/*.c base/*.c codec/topic.c) \
+    $(REACTOR)/reactor/src/*.c
 gateway_SERVERS := 09
 gateway_TSAN := websocket/*

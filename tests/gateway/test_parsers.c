@@ -1,9 +1,9 @@
 /* The handshake, the frames and the PROXY header, without sockets. */
 #include "browser.h"
 
-#include "proxy/header.h"
-#include "websocket/frame.h"
-#include "websocket/upgrade.h"
+#include "transport/proxy/header.h"
+#include "transport/websocket/frame.h"
+#include "transport/websocket/upgrade.h"
 
 #include <criterion/criterion.h>
 

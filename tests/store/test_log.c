@@ -1,5 +1,5 @@
 /* The store on a sound disk: what it keeps, when it syncs, and when it compacts. */
-#include "base/budget.h"
+#include "base/account.h"
 #include "store/checksum.h"
 #include "store/gauge.h"
 #include "support/model.h"
@@ -86,11 +86,11 @@ Test(log, what_waits_for_the_disk_counts_against_the_memory_limit)
     disk->holds_syncs = true;
     rig_enqueue(rig, 1, 1, (struct span){scratch_allocate(MEBIBYTE), MEBIBYTE});
     disk_await_held_sync(disk);
-    cr_assert_eq(budget_used(), store_appended(rig->store));
+    cr_assert_eq(account_used(), store_appended(rig->store));
 
     disk->holds_syncs = false;
     cr_assert(rig_commit(rig));
-    cr_assert_eq(budget_used(), 0);
+    cr_assert_eq(account_used(), 0);
     rig_close(rig);
 }
 
@@ -226,7 +226,7 @@ Test(compaction, follows_one_record_that_ends_a_long_queue)
 }
 
 /* Every way to hold a message, and to let it go. */
-static void hold(struct store *store, int way, const struct store_message *message)
+static void hold(struct store *store, int way, const struct message_content *message)
 {
     struct store_publish publish = {.message = *message, .delay_id = way == 0 ? 2 : 0};
     publish.entries = &(struct store_entry){.key = 1, .number = 5};
@@ -241,7 +241,7 @@ static void hold(struct store *store, int way, const struct store_message *messa
         store_subscribe(store, 1, &(struct store_subscription){.filter = message->payload});
 }
 
-static void let_go(struct store *store, int way, const struct store_message *message)
+static void let_go(struct store *store, int way, const struct message_content *message)
 {
     const struct store_publish endings[] = {
         {.ends_delay_id = 2}, {.moved_key = 1, .moved_number = 5}, {.ends_will_key = 3}};
@@ -250,7 +250,7 @@ static void let_go(struct store *store, int way, const struct store_message *mes
     else if (way == 3)
         store_put_will(store, 3, NULL, 0);
     else if (way == 4)
-        store_retain(store, &(struct store_message){.topic = message->topic});
+        store_retain(store, &(struct message_content){.topic = message->topic});
     else
         store_unsubscribe(store, 1, message->payload);
 }
@@ -258,8 +258,8 @@ static void let_go(struct store *store, int way, const struct store_message *mes
 Test(compaction, waits_while_a_message_is_held_in_any_way_and_no_longer)
 {
     const size_t size = 6 * MEBIBYTE;
-    const struct store_message message = {.topic = span_of("t"),
-                                          .payload = {scratch_allocate(size), size}};
+    const struct message_content message = {.topic = span_of("t"),
+                                            .payload = {scratch_allocate(size), size}};
     for (int way = 0; way < 6; way++) {
         struct rig *rig = rig_open(disk_under(scratch_folder())->folder);
         rig_add_queue(rig, 1);

@@ -25,7 +25,7 @@ static uint64_t mix_bytes(uint64_t print, struct span bytes)
     return mix(print, bytes.length);
 }
 
-static uint64_t message_print(const struct store_message *message)
+static uint64_t message_print(const struct message_content *message)
 {
     const uint64_t print = mix(mix(mix(1, message->expires_at), message->qos), message->retain);
     return mix_bytes(mix_bytes(mix_bytes(print, message->topic), message->properties),
@@ -44,7 +44,7 @@ static uint64_t subscription_print(const struct store_subscription *subscription
     return mix(mix(1, subscription->options), subscription->identifier);
 }
 
-static uint64_t entry_print(const struct store_message *message, uint8_t qos, bool retain,
+static uint64_t entry_print(const struct message_content *message, uint8_t qos, bool retain,
                             const uint32_t *identifiers, size_t count)
 {
     return mix_bytes(mix(mix(message_print(message), qos), retain),
@@ -60,7 +60,7 @@ struct change {
     uint64_t key;
     size_t name, slot;
     struct model_queue *queue; /* a dummy if the key is no queue's */
-    struct store_message message;
+    struct message_content message;
 };
 
 static uint64_t draw_key(struct random *random)
@@ -224,7 +224,7 @@ uint64_t model_step(struct model *model, struct store *store, struct random *ran
     change.name = random_below(random, MODEL_NAMES);
     change.slot = random_below(random, MODEL_NUMBERS);
     change.queue = queue_at(model, change.key);
-    change.message = (struct store_message){
+    change.message = (struct message_content){
         .topic = span_of(names[change.name]),
         .properties = {bytes + 9, bytes[0] % 8},
         .payload = {bytes, bytes[1] % 4 > 0 ? bytes[2] : 0},
@@ -270,7 +270,7 @@ struct reading {
     bool *used;
 };
 
-static const struct store_message *use(struct reading reading, size_t message)
+static const struct message_content *use(struct reading reading, size_t message)
 {
     require(message < reading.image->message_count, "a message index is in range");
     reading.used[message] = true;
@@ -323,7 +323,7 @@ struct model model_of(const struct store_image *image)
         read_queue(reading, &image->queues[i],
                    &model.queues[checked_id(reading, image->queues[i].queue.key)]);
     for (size_t i = 0; i < image->retained_count; i++) {
-        const struct store_message *message = use(reading, image->retained[i]);
+        const struct message_content *message = use(reading, image->retained[i]);
         fill(&model.retained[name_index(message->topic)], message_print(message));
     }
     read_timed(reading, image->delayed, image->delayed_count, model.delayed);

@@ -1,0 +1,58 @@
+/* The one reader behind the configuration, password and ACL files, so that all three take the same
+ * liberties (CRLF, a byte order mark, tabs, stray spaces, no last newline) and report a fault the
+ * same way. It blocks, so it is not for a loop. */
+#ifndef BASE_TEXT_FILE_H
+#define BASE_TEXT_FILE_H
+
+#include "base/span.h"
+
+#include <stdio.h>
+
+struct text_file {
+    const char *path;
+    FILE *stream;
+    char *buffer;
+    size_t capacity;
+    size_t line_number;
+    int result;
+};
+
+/* A file that cannot be opened is logged, has no lines, and fails at text_file_close. */
+void text_file_open(struct text_file *file, const char *path);
+
+/* The next line that is neither blank nor a # comment: trimmed, valid UTF-8, and on loan until the
+ * next call. False at the end, and after a failure. */
+bool text_file_next(struct text_file *file, struct span *line);
+
+/* Logs "PATH:LINE: cause" and ends the reading. */
+void text_file_fail(struct text_file *file, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Returns 0, or the negative errno of a failure that has been logged. */
+int text_file_close(struct text_file *file);
+
+/* Without a leading byte order mark, and without white space at either end. */
+struct span text_trim(struct span text);
+
+/* Takes the first word off trimmed text, and leaves the rest trimmed. */
+struct span text_next_word(struct span *text);
+
+/* Takes off what comes before the first `separator`, or everything, and the separator too. */
+struct span text_next_field(struct span *text, char separator);
+
+/* Other formats have quotes and comments after a value; here they would silently become part of it.
+ * Returns NULL, or the rule that is broken. */
+const char *text_check_value(struct span value);
+
+/* True for decimal digits alone, whose value is at most `highest`. */
+bool text_to_number(struct span text, uint64_t highest, uint64_t *number);
+
+/* A terminated copy, for the caller to free. */
+char *text_copy(struct span text);
+
+static inline bool text_is(struct span text, const char *word)
+{
+    return span_equals(text, span_of(word));
+}
+
+#endif

@@ -1,0 +1,129 @@
+#include "core/protocol/mqtt_decoder.h"
+
+#include "base/account.h"
+#include "codec/decode.h"
+#include "reactor/decoder.h"
+#include "reactor/log.h"
+
+enum {
+    /* Less than other packets, since whoever sends it is not yet known. */
+    MAX_CONNECT_SIZE = 1024 * 1024,
+    /* A larger packet is not gathered while the broker is out of memory. */
+    ALWAYS_AFFORDABLE_SIZE = 64 * 1024,
+};
+
+struct mqtt_decoder {
+    struct decoder frames;
+    const struct limits *limits;
+    uint32_t held_bytes; /* as last reported to the budget */
+    enum mqtt_version version;
+};
+
+/* Judges a packet by its fixed header, before waiting for the rest. */
+static struct fault check_header(const struct mqtt_decoder *decoder, enum packet_type type,
+                                 size_t length)
+{
+    const bool is_first = decoder->version == MQTT_UNKNOWN;
+    if (is_first != (type == PACKET_CONNECT))
+        return (struct fault){REASON_PROTOCOL_ERROR,
+                              is_first ? "the first packet must be a CONNECT [MQTT-3.1.0-1]"
+                                       : "a second CONNECT is not allowed [MQTT-3.1.0-2]"};
+    if (length > decoder->limits->packet_bytes)
+        return (struct fault){REASON_PACKET_TOO_LARGE, "a packet is larger than --max-packet-size"};
+    if (is_first && length > MAX_CONNECT_SIZE)
+        return (struct fault){REASON_PACKET_TOO_LARGE, "a CONNECT is larger than 1 MiB"};
+    if (length > ALWAYS_AFFORDABLE_SIZE && account_used() >= decoder->limits->memory_bytes)
+        return (struct fault){REASON_QUOTA_EXCEEDED, "--max-memory is reached"};
+    return no_fault;
+}
+
+static void trace_packet(const struct channel *channel, const struct packet *packet)
+{
+    const int fd = channel_fd(channel);
+    const char *name = packet_type_name(packet->type);
+    if (packet->type == PACKET_PUBLISH) {
+        reactor_trace("packet", "fd %d: %s \"%.*s\", QoS %u, %zu bytes", fd, name,
+                      SPAN_ARGUMENTS(packet->publish.topic), packet->publish.qos,
+                      packet->publish.payload.length);
+    } else if (packet->type == PACKET_CONNECT) {
+        reactor_trace("packet", "fd %d: %s \"%.*s\"", fd, name,
+                      SPAN_ARGUMENTS(packet->connect.client_id));
+    } else if (packet->type == PACKET_SUBSCRIBE || packet->type == PACKET_UNSUBSCRIBE) {
+        struct filter_list list = packet->list;
+        const struct span first = decode_next_filter(&list, NULL);
+        reactor_trace("packet", "fd %d: %s \"%.*s\"", fd, name, SPAN_ARGUMENTS(first));
+    } else {
+        reactor_trace("packet", "fd %d: %s", fd, name);
+    }
+}
+
+static size_t decode_one(struct handler_context *context, const struct byte_slice *input)
+{
+    struct mqtt_decoder *decoder = handler_state(context);
+    struct decoded decoded;
+    size_t length;
+    decoded.base.kind = PIPELINE_OBJECT;
+    decoded.packet.type = input->data[0] >> PACKET_TYPE_SHIFT;
+    decoded.packet.connect.version = MQTT_UNKNOWN;
+    decoded.fault = decode_length((struct span){input->data, input->length}, &length);
+    if (decoded.fault.rule == NULL)
+        decoded.fault = check_header(decoder, decoded.packet.type, length);
+    if (decoded.fault.rule == NULL) {
+        if (length == 0 || length > input->length)
+            return 0;
+        decoded.fault =
+            decode_packet((struct span){input->data, length}, decoder->version, &decoded.packet);
+    }
+    if (decoded.fault.rule != NULL)
+        length = 0;
+    else if (reactor_tracing)
+        trace_packet(context->channel, &decoded.packet);
+    if (decoder->version == MQTT_UNKNOWN)
+        decoder->version = decoded.packet.connect.version;
+    handler_fire_read(context, &decoded.base);
+    return length;
+}
+
+static void report_held_bytes(struct mqtt_decoder *decoder)
+{
+    const struct byte_buf *held = decoder->frames.held;
+    const uint32_t bytes = held != NULL ? (uint32_t)held->capacity : 0;
+    if (bytes != decoder->held_bytes)
+        account_adjust((int64_t)bytes - decoder->held_bytes);
+    decoder->held_bytes = bytes;
+}
+
+static void on_read(struct handler_context *context, struct pipeline_message *message)
+{
+    struct mqtt_decoder *decoder = handler_state(context);
+    decoder_read(&decoder->frames, context, message->bytes, decode_one);
+    report_held_bytes(decoder);
+}
+
+static void on_event(struct handler_context *context, enum channel_event event)
+{
+    struct mqtt_decoder *decoder = handler_state(context);
+    decoder_event(&decoder->frames, context, event, decode_one);
+    report_held_bytes(decoder);
+}
+
+static void on_removed(struct handler_context *context)
+{
+    struct mqtt_decoder *decoder = handler_state(context);
+    decoder_release(&decoder->frames);
+    account_adjust(-(int64_t)decoder->held_bytes);
+}
+
+static const struct handler mqtt_decoder_handler = {
+    .name = "mqtt-decoder",
+    .state_size = sizeof(struct mqtt_decoder),
+    .read = on_read,
+    .event = on_event,
+    .removed = on_removed,
+};
+
+void mqtt_decoder_add(struct channel *channel, const struct limits *limits)
+{
+    struct mqtt_decoder *decoder = handler_state(pipeline_add_last(channel, &mqtt_decoder_handler));
+    decoder->limits = limits;
+}

@@ -1,0 +1,19 @@
+/* The pipeline handler that turns bytes into packets. It runs on the channel's loop. */
+#ifndef CORE_PROTOCOL_MQTT_DECODER_H
+#define CORE_PROTOCOL_MQTT_DECODER_H
+
+#include "codec/packet.h"
+#include "include/settings.h"
+#include "reactor/pipeline.h"
+
+/* What it fires: a checked packet, of which the first is a CONNECT, or a fault. With a fault, only
+ * the packet's type can be trusted, and a CONNECT's version. */
+struct decoded {
+    struct pipeline_message base;
+    struct fault fault;
+    struct packet packet;
+};
+
+void mqtt_decoder_add(struct channel *channel, const struct limits *limits);
+
+#endif

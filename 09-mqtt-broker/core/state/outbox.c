@@ -1,0 +1,51 @@
+#include "core/state/outbox.h"
+
+struct delivery *outbox_peek(struct outbox *outbox, uint32_t window)
+{
+    const struct queue *queue = &outbox->queue;
+    while (outbox->next < queue->end && queue_at(queue, outbox->next)->message == NULL)
+        outbox->next++;
+    if (outbox->next == queue->end)
+        return NULL;
+    struct delivery *delivery = queue_at(queue, outbox->next);
+    const bool id_may_be_in_use = outbox->next - queue->first >= PACKET_ID_COUNT;
+    if (id_may_be_in_use || (delivery->qos > 0 && outbox->in_flight >= window))
+        return NULL;
+    return delivery;
+}
+
+void outbox_advance(struct outbox *outbox)
+{
+    queue_at(&outbox->queue, outbox->next++)->sent = true;
+    outbox->in_flight++;
+}
+
+bool outbox_find(const struct outbox *outbox, enum packet_type answer, uint16_t id,
+                 uint64_t *number)
+{
+    const struct queue *queue = &outbox->queue;
+    *number = outbox_number_of(queue->first, id);
+    if (*number >= queue->end)
+        return false;
+    const struct delivery *delivery = queue_at(queue, *number);
+    if (!delivery->sent)
+        return false;
+    if (answer == PACKET_PUBCOMP)
+        return delivery->received;
+    return delivery->qos == (answer == PACKET_PUBACK ? 1 : 2);
+}
+
+void outbox_remove(struct outbox *outbox, uint64_t number)
+{
+    if (number < outbox->next)
+        outbox->in_flight--;
+    queue_remove(&outbox->queue, number);
+    if (outbox->next < outbox->queue.first)
+        outbox->next = outbox->queue.first;
+}
+
+void outbox_rewind(struct outbox *outbox)
+{
+    outbox->next = outbox->queue.first;
+    outbox->in_flight = 0;
+}

@@ -1,0 +1,101 @@
+#include "core/state/queue.h"
+
+#include "base/account.h"
+
+enum {
+    SMALLEST_CAPACITY = 16,
+    NEVER_SHRINK_BELOW = 1024,
+};
+
+struct identifiers *identifiers_new(const uint32_t *values, uint32_t count)
+{
+    if (count == 0)
+        return NULL;
+    struct identifiers *copy = account_alloc(sizeof *copy + count * sizeof *values);
+    copy->count = count;
+    memcpy(copy->values, values, count * sizeof *values);
+    return copy;
+}
+
+static void resize(struct queue *queue, uint32_t capacity)
+{
+    const struct queue old = *queue;
+    queue->slots = account_alloc(capacity * sizeof(struct delivery));
+    queue->capacity = capacity;
+    for (uint64_t number = old.first; number < old.end; number++)
+        *queue_at(queue, number) = *queue_at(&old, number);
+    account_free(old.slots);
+}
+
+static struct delivery *add_slot(struct queue *queue)
+{
+    if (queue->end - queue->first == queue->capacity)
+        resize(queue, queue->capacity > 0 ? 2 * queue->capacity : SMALLEST_CAPACITY);
+    return queue_at(queue, queue->end++);
+}
+
+struct delivery *queue_push(struct queue *queue, struct message *message, struct terms terms)
+{
+    struct message *kept = message_keep(message);
+    struct delivery *delivery = add_slot(queue);
+    *delivery = (struct delivery){.message = kept, .qos = terms.qos, .retain = terms.retain};
+    __builtin_prefetch(queue_at(queue, queue->end + 1), 1); /* a fan-out will soon be back here */
+    if (terms.identifiers != NULL)
+        delivery->identifiers =
+            identifiers_new(terms.identifiers->values, terms.identifiers->count);
+    queue->message_bytes += message_size(message);
+    if (terms.qos == 0)
+        queue->qos_0_bytes += (uint32_t)message_size(message);
+    return delivery;
+}
+
+void queue_skip_to(struct queue *queue, uint64_t number)
+{
+    if (queue->first == queue->end)
+        queue->first = queue->end = number;
+    while (queue->end < number)
+        *add_slot(queue) = (struct delivery){0};
+}
+
+static void drop_leading_holes(struct queue *queue)
+{
+    while (queue->first < queue->end && queue_at(queue, queue->first)->message == NULL)
+        queue->first++;
+    if (queue->first == queue->end) {
+        account_free(queue->slots);
+        queue->slots = NULL;
+        queue->capacity = 0;
+    } else if (queue->capacity > NEVER_SHRINK_BELOW &&
+               queue->end - queue->first < queue->capacity / 4) {
+        resize(queue, queue->capacity / 2);
+    }
+}
+
+void queue_remove(struct queue *queue, uint64_t number)
+{
+    struct delivery *delivery = queue_at(queue, number);
+    queue->message_bytes -= message_size(delivery->message);
+    if (delivery->qos == 0)
+        queue->qos_0_bytes -= (uint32_t)message_size(delivery->message);
+    message_release(delivery->message);
+    if (delivery->identifiers != NULL)
+        account_free(delivery->identifiers);
+    *delivery = (struct delivery){0};
+    drop_leading_holes(queue);
+}
+
+size_t queue_clear(struct queue *queue)
+{
+    size_t count = 0;
+    for (; queue->first < queue->end; count++)
+        queue_remove(queue, queue->first);
+    return count;
+}
+
+bool queue_front_has_expired(const struct queue *queue)
+{
+    if (queue->first == queue->end)
+        return false;
+    const struct delivery *front = queue_at(queue, queue->first);
+    return !front->sent && message_has_expired(front->message);
+}

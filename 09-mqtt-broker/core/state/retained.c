@@ -1,0 +1,242 @@
+#include "core/state/retained.h"
+
+#include "base/account.h"
+#include "codec/topic.h"
+#include "reactor/list.h"
+#include "reactor/memory.h"
+
+enum {
+    STEPS_PER_SLICE = 512,
+};
+
+/* A wildcard has to visit all of a node's children, so here nodes do list them. */
+struct retained_node {
+    struct topic_node node;
+    struct list children;
+    struct list sibling;
+    struct message *message;
+};
+
+/* A depth-first walk with no stack: between slices it holds the next node to visit, which keeps
+ * that node and its ancestors in the tree whatever else is published. */
+struct retained_search {
+    struct topic_node *at; /* NULL before the first slice and after the last */
+    size_t depth;
+    size_t level_count;
+    bool ends_with_hash;
+    bool sees_reserved;
+    struct span levels[]; /* and then their text */
+};
+
+static struct retained_node *retained_node_of(struct topic_node *node)
+{
+    return CONTAINER_OF(node, struct retained_node, node);
+}
+
+static void node_created(struct topic_node *node)
+{
+    list_init(&retained_node_of(node)->children);
+    if (node->parent != NULL)
+        list_append(&retained_node_of(node->parent)->children, &retained_node_of(node)->sibling);
+}
+
+static void node_removing(struct topic_node *node)
+{
+    list_remove(&retained_node_of(node)->sibling);
+}
+
+void retained_init(struct retained *retained)
+{
+    *retained = (struct retained){
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .tree = {.node_size = sizeof(struct retained_node),
+                 .created = node_created,
+                 .removing = node_removing},
+    };
+    topic_tree_init(&retained->tree);
+    retained->sweep = retained_search_begin_all();
+}
+
+/* The broker's own counters are made anew at each start, and take none of the clients' room. */
+static uint64_t counted_size(const struct message *message)
+{
+    return message == NULL || topic_is_system(message->topic) ? 0 : message_size(message);
+}
+
+/* Takes over the reference to `message`, which may be NULL. The caller holds the node. */
+static void replace(struct retained *retained, struct topic_node *node, struct message *message)
+{
+    struct message *old = retained_node_of(node)->message;
+    retained_node_of(node)->message = message;
+    retained->bytes += counted_size(message) - counted_size(old);
+    retained->count += (uint64_t)((counted_size(message) > 0) - (counted_size(old) > 0));
+    if (message != NULL)
+        topic_tree_hold(node);
+    if (old != NULL) {
+        message_release(old);
+        topic_tree_release(&retained->tree, node);
+    }
+}
+
+static void search_on(struct retained *retained, struct retained_search *search,
+                      struct retained_slice *slice);
+
+static bool has_room(const struct retained *retained, struct topic_node *node,
+                     const struct message *message, uint64_t max_bytes)
+{
+    const uint64_t old_size = counted_size(retained_node_of(node)->message);
+    const uint64_t new_size = counted_size(message);
+    return new_size <= old_size || retained->bytes + new_size - old_size <= max_bytes;
+}
+
+bool retained_put(struct retained *retained, struct message *message, uint64_t max_bytes,
+                  struct store *store, uint64_t *position)
+{
+    struct message *kept = message->payload.length > 0 ? message_keep(message) : NULL;
+    pthread_mutex_lock(&retained->lock);
+    struct topic_node *node = topic_tree_acquire(&retained->tree, message->topic);
+    /* An expired message goes only when a search passes it, and clients may never start one. */
+    if (!has_room(retained, node, kept, max_bytes))
+        search_on(retained, retained->sweep, NULL);
+    const bool fits = has_room(retained, node, kept, max_bytes);
+    if (fits)
+        replace(retained, node, kept);
+    /* Under the lock, so that the log and the tree agree on which of two writers came last. */
+    if (fits && store != NULL && !topic_is_system(message->topic)) {
+        const struct message_content content = message_content_of(message);
+        *position = store_retain(store, &content);
+    }
+    topic_tree_release(&retained->tree, node);
+    pthread_mutex_unlock(&retained->lock);
+    if (!fits && kept != NULL)
+        message_release(kept);
+    return fits;
+}
+
+struct retained_search *retained_search_begin(struct span filter)
+{
+    size_t count = 0;
+    for (struct topic_levels levels = topic_levels_of(filter); !levels.finished; count++)
+        topic_next_level(&levels);
+    struct retained_search *search =
+        account_alloc_zeroed(sizeof *search + count * sizeof(struct span) + filter.length);
+    uint8_t *text = (uint8_t *)&search->levels[count];
+    struct topic_levels levels = topic_levels_of(span_copy(&text, filter));
+    while (!levels.finished)
+        search->levels[search->level_count++] = topic_next_level(&levels);
+    search->ends_with_hash = topic_level_is(search->levels[count - 1], '#');
+    return search;
+}
+
+struct retained_search *retained_search_begin_all(void)
+{
+    struct retained_search *search = retained_search_begin(span_of("#"));
+    search->sees_reserved = true;
+    return search;
+}
+
+/* Whether the filter takes any child of a node at this depth. */
+static bool is_wild_at(const struct retained_search *search, size_t depth)
+{
+    if (search->ends_with_hash && depth + 1 >= search->level_count)
+        return true;
+    return depth < search->level_count && topic_level_is(search->levels[depth], '+');
+}
+
+static struct topic_node *child_after(struct topic_node *parent, const struct list *link)
+{
+    if (link->next == &retained_node_of(parent)->children)
+        return NULL;
+    return &CONTAINER_OF(link->next, struct retained_node, sibling)->node;
+}
+
+static struct topic_node *first_child(const struct topic_tree *tree,
+                                      const struct retained_search *search)
+{
+    if (is_wild_at(search, search->depth))
+        return child_after(search->at, &retained_node_of(search->at)->children);
+    if (search->depth >= search->level_count)
+        return NULL;
+    return topic_tree_child(tree, search->at, search->levels[search->depth]);
+}
+
+/* Moves down if it may and can; else to the next sibling, of this node or the nearest ancestor. */
+static void step(const struct topic_tree *tree, struct retained_search *search, bool descend)
+{
+    struct topic_node *next = descend ? first_child(tree, search) : NULL;
+    for (struct topic_node *node = search->at; next == NULL && node->parent; node = node->parent) {
+        if (is_wild_at(search, --search->depth))
+            next = child_after(node->parent, &retained_node_of(node)->sibling);
+    }
+    search->depth++;
+    search->at = next;
+}
+
+static void visit(struct retained *retained, struct retained_search *search,
+                  struct retained_slice *slice)
+{
+    struct topic_node *node = search->at;
+    const bool hidden = !search->sees_reserved && search->depth == 1 && is_wild_at(search, 0) &&
+                        topic_is_reserved(topic_tree_level(&retained->tree, node));
+    const bool matches = search->depth + search->ends_with_hash >= search->level_count;
+    struct message *message = retained_node_of(node)->message;
+    if (message != NULL && message_has_expired(message))
+        replace(retained, node, NULL);
+    else if (message != NULL && slice != NULL && matches && !hidden)
+        slice->messages[slice->count++] = message_keep(message);
+
+    step(&retained->tree, search, !hidden);
+    if (search->at != NULL)
+        topic_tree_hold(search->at);
+    topic_tree_release(&retained->tree, node);
+}
+
+/* The caller holds the lock. With no slice, it only removes the expired messages that it passes. */
+static void search_on(struct retained *retained, struct retained_search *search,
+                      struct retained_slice *slice)
+{
+    if (search->at == NULL) {
+        search->at = retained->tree.root;
+        search->depth = 0;
+        topic_tree_hold(search->at);
+    }
+    for (size_t i = 0; i < STEPS_PER_SLICE && search->at != NULL; i++) {
+        if (slice != NULL && slice->count == RETAINED_SLICE)
+            return;
+        visit(retained, search, slice);
+    }
+}
+
+void retained_search_next(struct retained *retained, struct retained_search *search,
+                          struct retained_slice *slice)
+{
+    slice->count = 0;
+    pthread_mutex_lock(&retained->lock);
+    search_on(retained, search, slice);
+    pthread_mutex_unlock(&retained->lock);
+    slice->is_last = search->at == NULL;
+}
+
+void retained_search_end(struct retained *retained, struct retained_search *search)
+{
+    if (search->at != NULL) {
+        pthread_mutex_lock(&retained->lock);
+        topic_tree_release(&retained->tree, search->at);
+        pthread_mutex_unlock(&retained->lock);
+    }
+    account_free(search);
+}
+
+/* With no search left, every leaf has a message; taking it away prunes the leaf. */
+void retained_free(struct retained *retained)
+{
+    struct topic_node *root = retained->tree.root;
+    retained_search_end(retained, retained->sweep);
+    while (!list_is_empty(&retained_node_of(root)->children)) {
+        struct topic_node *leaf = root;
+        while (!list_is_empty(&retained_node_of(leaf)->children))
+            leaf = child_after(leaf, &retained_node_of(leaf)->children);
+        replace(retained, leaf, NULL);
+    }
+    topic_tree_free(&retained->tree);
+}
