@@ -160,6 +160,7 @@ int main(int argc, char **argv)
     while (listening && poll(&stop, 1, -1) < 0 && errno == EINTR)
         continue;
 
+    reactor_log_prepare_exit();
     stop_threads(&server);
     return listening ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,11 +4,13 @@
 #include "clock.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 enum {
     MAX_TEXT = 256
@@ -17,6 +19,26 @@ enum {
 bool log_tracing;
 static int64_t started_us;
 static _Thread_local char thread_name[16] = "main";
+static unsigned long dropped_lines; /* guarded by stderr's own lock */
+
+/* A write to a full pipe sleeps until somebody reads it, and no client would be served meanwhile.
+ * A trace does wait, because one with gaps would mislead. */
+static bool stderr_has_room(void)
+{
+    return log_tracing || poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) != 0;
+}
+
+/* Runs before each line, and once more when the program exits. */
+__attribute__((destructor)) static void report_dropped_lines(void)
+{
+    flockfile(stderr);
+    if (dropped_lines > 0 && stderr_has_room()) {
+        fprintf(stderr, "%lu log lines were dropped: stderr was not read fast enough\n",
+                dropped_lines);
+        dropped_lines = 0;
+    }
+    funlockfile(stderr);
+}
 
 static void write_line(const char *prefix, const char *format, va_list arguments)
 {
@@ -31,7 +53,13 @@ static void write_line(const char *prefix, const char *format, va_list arguments
         else
             length += (size_t)snprintf(escaped + length, 5, "\\x%02x", (unsigned char)*next);
     }
-    fprintf(stderr, "%s%.*s\n", prefix, (int)length, escaped);
+    flockfile(stderr);
+    report_dropped_lines();
+    if (stderr_has_room())
+        fprintf(stderr, "%s%.*s\n", prefix, (int)length, escaped);
+    else
+        dropped_lines++;
+    funlockfile(stderr);
     errno = saved_errno;
 }
 

@@ -1,5 +1,6 @@
 /* Log and trace lines on stderr, one write a line. Any thread. Bytes that are not printable ASCII
- * are escaped, so a client's text cannot forge a line or drive the terminal. errno is kept. */
+ * are escaped, so a client's text cannot forge a line or drive the terminal. errno is kept.
+ * While stderr is full, lines are dropped, and the next line that fits says how many. */
 #ifndef SUPPORT_LOG_H
 #define SUPPORT_LOG_H
 

@@ -1,9 +1,13 @@
-/* Log and trace lines on stderr, one write a line. Any thread. Control characters and bytes that
- * are not UTF-8 are escaped, so a client's text cannot forge a line or drive the terminal. */
+/* Log and trace lines on stderr. Any thread. Control characters and bytes that are not UTF-8 are
+ * escaped, so a client's text cannot forge a line or drive the terminal.
+ *
+ * No call waits for whoever reads stderr. Up to 1 MiB of lines wait in its place. Further lines are
+ * dropped, and a line in their place says how many. */
 #ifndef REACTOR_LOG_H
 #define REACTOR_LOG_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,6 +21,17 @@ extern bool reactor_tracing;
 
 void reactor_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void reactor_trace(const char *verb, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* How many lines have been dropped since the program started. */
+uint64_t reactor_log_dropped(void);
+
+/* Waits until every line is written, or until the reader has taken nothing for two seconds. exit()
+ * and a return from main do this by themselves; call it before abort() or _exit(). */
+void reactor_log_flush(void);
+
+/* For a program that is about to shut down, which may log a line for each connection. From now on
+ * a line waits for room, as long as the reader keeps taking lines. stop_signal_wait calls this. */
+void reactor_log_prepare_exit(void);
 
 /* Names the calling thread in traces, gdb and top. */
 void reactor_name_thread(const char *name);

@@ -1,15 +1,15 @@
-/* Formats a line, escapes it and writes it with one call, so that threads cannot mix their lines.
- * Any thread. */
+/* Formats a line, escapes it, and hands it whole to log_queue.c, so that threads cannot mix their
+ * lines. Any thread. */
 #include "../log.h"
 
 #include "../clock.h"
+#include "log_queue.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 enum {
     MAX_TEXT = 1000,   /* escaped fourfold it still fits PIPE_BUF, which a pipe writes whole */
@@ -65,8 +65,7 @@ static void write_line(const char *text)
     line[used++] = '\n';
 
     int callers_errno = errno;
-    while (write(STDERR_FILENO, line, used) < 0 && errno == EINTR)
-        continue; /* any other failure has nowhere to be reported */
+    log_queue_add(line, used);
     errno = callers_errno;
 }
 

@@ -13,6 +13,7 @@ void reactor_require(int error, const char *call)
     if (error == 0)
         return;
     reactor_log("%s: %s", call, strerror(error));
+    reactor_log_flush();
     abort();
 }
 
@@ -59,4 +60,5 @@ void stop_signal_wait(void)
     sigset_t signals = stop_signals();
     int received;
     reactor_require(sigwait(&signals, &received), "sigwait");
+    reactor_log_prepare_exit();
 }
