@@ -205,7 +205,7 @@ int main(int argc, char **argv)
     watch(&server, server.listener, true, false);
 
     while (!process_is_stopping()) {
-        /* Deadlines are judged by the time of waking, so our own delays expire nobody. */
+        /* Deadlines are judged by the time of waking, so a long turn counts against nobody. */
         int64_t now = wait_for_events(&server);
         handle_deadlines(&server, now);
     }

@@ -6,6 +6,7 @@
 #include "support/memory.h"
 
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -104,6 +105,14 @@ void clients_close_all(struct clients *clients)
     free(clients->by_fd);
 }
 
+/* The silence may be our own. If this process was stopped, or too busy to read, the client's packet
+ * is waiting in the socket. The next turn reads it, and that moves the deadline. */
+static bool has_unread_input(const struct client *client)
+{
+    int unread;
+    return client_wants_input(client) && ioctl(client->fd, FIONREAD, &unread) == 0 && unread > 0;
+}
+
 /* We know when the first deadline may fall, but not whose it is, and so look at everyone. Stage 06
  * replaces this sweep with timers. */
 void clients_expire(struct clients *clients, int64_t now)
@@ -116,7 +125,7 @@ void clients_expire(struct clients *clients, int64_t now)
         struct client *client = clients->by_fd[fd];
         if (client == NULL || client->hung_up)
             continue;
-        if (conversation_deadline(&client->conversation) <= now)
+        if (conversation_deadline(&client->conversation) <= now && !has_unread_input(client))
             hang_up(client, conversation_timeout_reason(&client->conversation));
         else
             note_deadline(client);

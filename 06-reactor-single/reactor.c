@@ -128,7 +128,7 @@ void reactor_run(struct reactor *reactor, int stop_fd)
     must(epoll_ctl(reactor->epoll, EPOLL_CTL_ADD, stop_fd, &event), "epoll_ctl");
 
     while (!process_is_stopping()) {
-        /* Deadlines are judged by the time of waking, so our own delays expire nobody. */
+        /* Deadlines are judged by the time of waking, so a long turn counts against nobody. */
         int64_t now = wait_for_events(reactor);
         dispatch(reactor);
         timers_run(&reactor->timers, now);

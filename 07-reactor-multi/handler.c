@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -250,11 +251,21 @@ static enum verdict on_ready(void *context, uint32_t events)
     return verdict;
 }
 
+/* The silence may be our own. If this process was stopped, or too busy to read, the client's packet
+ * is waiting in the socket. on_ready will read it, and set the timer again. */
+static bool has_unread_input(const struct handler *handler)
+{
+    int unread;
+    return handler->state == READING && ioctl(handler->source.fd, FIONREAD, &unread) == 0 &&
+           unread > 0;
+}
+
 static void on_deadline(void *context)
 {
     struct handler *handler = context;
     TRACE("timer", "fd %d: deadline passed", handler->source.fd);
-    hang_up(handler, conversation_timeout_reason(&handler->conversation));
+    if (!has_unread_input(handler))
+        hang_up(handler, conversation_timeout_reason(&handler->conversation));
 }
 
 static void on_closed(void *context)

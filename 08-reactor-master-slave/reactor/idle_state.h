@@ -1,7 +1,8 @@
 /* Raises CHANNEL_READ_IDLE and CHANNEL_WRITE_IDLE: Netty's IdleStateHandler.
  *
  * A message only notes the time. The timer looks at that note when it fires, and sleeps again for
- * what is left. In front of a decoder it counts bytes as activity; behind one, whole frames. */
+ * what is left. In front of a decoder it counts bytes as activity; behind one, whole frames.
+ * Input that is waiting in the socket is read first, so a pause of ours makes no peer look idle. */
 #ifndef REACTOR_IDLE_STATE_H
 #define REACTOR_IDLE_STATE_H
 

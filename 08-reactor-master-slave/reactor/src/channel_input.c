@@ -50,6 +50,7 @@ static size_t receive(struct channel *channel)
 
     REACTOR_TRACE("read", "fd %d: %zd bytes", fd, count);
     event_loop_count(&loop->counters.bytes_read, (uint64_t)count);
+    channel->partly_heard = true;
     channel->input_ready = count == EVENT_LOOP_READ_BUFFER_SIZE || channel->read_to_the_end;
     if (channel->state == CHANNEL_STATE_OPEN) {
         struct pipeline_message message = {.kind = PIPELINE_BYTES,

@@ -36,6 +36,7 @@ struct channel {
     bool resumed : 1;         /* and handlers have yet to hear */
     bool input_ready : 1;     /* the socket may hold input */
     bool read_to_the_end : 1; /* a short read does not prove that it holds no more */
+    bool partly_heard : 1;    /* bytes have come since idle_state.c last saw a message */
     bool input_ended : 1;
     bool input_end_reported : 1;
     bool close_announced : 1;

@@ -62,9 +62,13 @@ static void connector_ready(struct watcher *watcher, uint32_t events)
     finish(CONTAINER_OF(watcher, struct connector, watcher), -error);
 }
 
+/* The connection may have been made while this loop was held up. Only then is there a peer. */
 static void connector_timed_out(struct timer *timer)
 {
-    finish(CONTAINER_OF(timer, struct connector, timeout), -ETIMEDOUT);
+    struct connector *connector = CONTAINER_OF(timer, struct connector, timeout);
+    union endpoint_address peer;
+    socklen_t size = sizeof peer;
+    finish(connector, getpeername(connector->watcher.fd, &peer.any, &size) == 0 ? 0 : -ETIMEDOUT);
 }
 
 static void connector_stop(struct loop_service *service)

@@ -4,6 +4,10 @@
 #include "../memory.h"
 #include "channel_private.h"
 
+enum {
+    LONG_DELAY_MS = 100, /* a timer this late shows that the loop was held up */
+};
+
 /* Times are the low 32 bits of the clock. Only their differences are used, so they may wrap. */
 struct idle_direction {
     uint32_t limit_ms;
@@ -52,15 +56,33 @@ static void raise_if_idle(struct handler_context *context, struct idle_direction
     handler_fire_event(context, event);
 }
 
+/* The peer's time is up, but the silence may be our own. If the process was stopped, or the loop
+ * had more to do than fits in a turn, the peer's input is waiting in the socket. */
+static void listen_once_more(struct handler_context *context, struct idle_direction *read)
+{
+    struct channel *channel = context->channel;
+    /* Reading has just resumed, and this channel's turn to read is still to come. */
+    bool was_kept_waiting = channel->resumed && channel->input_ready;
+    if (!was_kept_waiting) {
+        channel_drain_input(channel);
+        /* A message larger than the socket's buffer cannot arrive whole while we do not read. */
+        uint64_t quiet_ms = (uint32_t)(now_ms(context) - read->active_ms);
+        was_kept_waiting =
+            channel->partly_heard && quiet_ms > (uint64_t)read->limit_ms + LONG_DELAY_MS;
+    }
+    channel->partly_heard = false;
+    if (was_kept_waiting)
+        read->active_ms = now_ms(context);
+}
+
 static void idle_check(struct timer *timer)
 {
     struct idle_state *idle = CONTAINER_OF(timer, struct idle_state, timer);
     struct handler_context *context = (struct handler_context *)idle - 1;
     const struct channel *channel = context->channel;
 
-    /* Input that waits for its turn after a pause is our delay, not the peer's silence. */
-    if (channel->resumed && channel->input_ready && channel_wants_input(channel))
-        idle->read.active_ms = now_ms(context);
+    if (channel_is_reading(channel) && ms_until_idle(idle->read, now_ms(context)) == 0)
+        listen_once_more(context, &idle->read);
     raise_if_idle(context, &idle->read, CHANNEL_READ_IDLE);
     raise_if_idle(context, &idle->write, CHANNEL_WRITE_IDLE);
     if (channel->state == CHANNEL_STATE_OPEN)
@@ -71,6 +93,7 @@ static void idle_read(struct handler_context *context, struct pipeline_message *
 {
     struct idle_state *idle = handler_state(context);
     idle->read.active_ms = now_ms(context);
+    context->channel->partly_heard = false;
     handler_fire_read(context, message);
 }
 
