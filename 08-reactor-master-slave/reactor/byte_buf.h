@@ -31,6 +31,10 @@ struct byte_slice {
 /* At least `capacity` bytes from the pool, with one reference. */
 struct byte_buf *byte_buf_new(size_t capacity);
 
+/* A loop keeps released buffers for its next byte_buf_new. From now on the calling loop keeps at
+ * most this many bytes of them; what it has beyond that is freed at once. */
+void byte_buf_limit_cache(size_t bytes);
+
 /* Makes the caller's `buf` stand for the caller's memory, with one reference and no copy. */
 void byte_buf_wrap(struct byte_buf *buf, uint8_t *data, size_t length,
                    void (*destroy)(struct byte_buf *buf));

@@ -63,6 +63,11 @@ static inline bool timer_is_scheduled(const struct timer *timer)
     return timer->slot != 0;
 }
 
+/* Water marks bound each channel's output, but not the sum over thousands of them. While the
+ * buffers of all this loop's unsent output take more than `bytes`, every water mark counts as zero:
+ * a write goes to the socket at once, and a channel with anything left over is not writable. */
+void event_loop_limit_output(struct event_loop *loop, size_t bytes);
+
 /* The monotonic clock as read when this turn's wait ended. */
 uint64_t event_loop_now_ms(const struct event_loop *loop);
 

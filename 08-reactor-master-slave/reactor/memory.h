@@ -4,6 +4,7 @@
 #define REACTOR_MEMORY_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,6 +16,14 @@ extern "C" {
 void *reactor_alloc(size_t size);
 void *reactor_alloc_zeroed(size_t size);
 void *reactor_realloc(void *memory, size_t size);
+
+/* The bytes that connections hold in the whole process: channels, their handlers' state, and every
+ * byte_buf_new that is not yet released, which covers unfinished input and unsent output. Each
+ * thread reports in steps of 64 KiB, so the total may be off by that much for each thread. */
+uint64_t reactor_memory_used(void);
+
+/* Adds to that total, or takes from it. A program can count memory of its own there too. */
+void reactor_memory_count(int64_t bytes);
 
 #ifdef __cplusplus
 }

@@ -36,6 +36,8 @@ struct free_list {
 };
 
 static _Thread_local struct free_list free_lists[SIZE_CLASSES];
+static _Thread_local size_t cached_bytes; /* in all classes */
+static _Thread_local size_t cache_limit;  /* 0 on a thread that has no pool */
 static _Thread_local bool pool_is_open;
 
 static size_t class_capacity(size_t size_class)
@@ -46,7 +48,8 @@ static size_t class_capacity(size_t size_class)
 static void give_back(struct byte_buf *buf)
 {
     struct pooled_buf *pooled = CONTAINER_OF(buf, struct pooled_buf, buf);
-    if (!pool_is_open || buf->capacity > LARGEST_CAPACITY ||
+    reactor_memory_count(-(int64_t)(sizeof *pooled + buf->capacity));
+    if (buf->capacity > LARGEST_CAPACITY || cached_bytes + buf->capacity > cache_limit ||
         free_lists[pooled->size_class].bytes >= MAX_CACHED_BYTES) {
         free(pooled);
         return;
@@ -55,6 +58,7 @@ static void give_back(struct byte_buf *buf)
     pooled->next_free = list->first;
     list->first = pooled;
     list->bytes += buf->capacity;
+    cached_bytes += buf->capacity;
     /* To malloc this memory is still in use, so tell ASan that touching it is a bug. */
     ASAN_POISON_MEMORY_REGION(buf, sizeof *buf + buf->capacity);
 }
@@ -71,6 +75,7 @@ static struct pooled_buf *take(size_t size_class)
     }
     list->first = pooled->next_free;
     list->bytes -= capacity;
+    cached_bytes -= capacity;
     ASAN_UNPOISON_MEMORY_REGION(&pooled->buf, sizeof pooled->buf + capacity);
     return pooled;
 }
@@ -87,6 +92,7 @@ struct byte_buf *byte_buf_new(size_t capacity)
         pooled = take(size_class);
         capacity = class_capacity(size_class);
     }
+    reactor_memory_count((int64_t)(sizeof *pooled + capacity));
     byte_buf_wrap(&pooled->buf, pooled->bytes, capacity, give_back);
     return &pooled->buf;
 }
@@ -112,16 +118,23 @@ struct byte_slice byte_slice_keep(struct byte_slice slice)
     return (struct byte_slice){copy->data, slice.length, copy};
 }
 
+void byte_buf_limit_cache(size_t bytes)
+{
+    cache_limit = pool_is_open ? bytes : 0;
+    for (size_t size_class = SIZE_CLASSES; size_class-- > 0;) {
+        while (cached_bytes > cache_limit && free_lists[size_class].first != NULL)
+            free(take(size_class));
+    }
+}
+
 void byte_pool_open(void)
 {
     pool_is_open = true;
+    byte_buf_limit_cache(SIZE_MAX);
 }
 
 void byte_pool_close(void)
 {
     pool_is_open = false;
-    for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++) {
-        while (free_lists[size_class].first != NULL)
-            free(take(size_class));
-    }
+    byte_buf_limit_cache(0);
 }

@@ -87,6 +87,7 @@ struct channel *channel_new(int fd, const union endpoint_address *peer,
         .options = options,
         .peer = endpoint_from(peer),
     };
+    reactor_memory_count((int64_t)sizeof *channel);
     list_init(&channel->flush_link);
     list_init(&channel->readable_link);
     return channel;
@@ -101,6 +102,7 @@ void channel_attach(struct channel *channel, struct event_loop *loop)
 {
     channel->loop = loop;
     channel->state = CHANNEL_STATE_OPEN;
+    output_queues_memory += output_queue_memory(&channel->output);
     channel->slot = channel_slots_take(&loop->channels, channel);
     publish_channel_count(loop);
     channel_flush_later(channel);
@@ -110,6 +112,7 @@ void channel_detach(struct channel *channel)
 {
     list_remove(&channel->flush_link);
     list_remove(&channel->readable_link);
+    output_queues_memory -= output_queue_memory(&channel->output);
     channel_slots_vacate(&channel->loop->channels, channel->slot);
     publish_channel_count(channel->loop);
 }

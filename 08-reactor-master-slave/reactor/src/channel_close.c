@@ -154,6 +154,7 @@ static void destroy(struct channel *channel)
     channel_detach(channel);
     free(channel->linger);
     free(channel->proxied_peer);
+    reactor_memory_count(-(int64_t)sizeof *channel);
     free(channel);
 }
 

@@ -7,7 +7,6 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <linux/sockios.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
@@ -17,8 +16,15 @@ enum {
     WRITE_BUDGET = 1 << 20, /* or a fast reader of a large file would have the loop to itself */
 };
 
+static bool is_loop_over_limit(const struct channel *channel)
+{
+    return output_queues_memory > channel->loop->output_limit;
+}
+
 static size_t high_water_mark(const struct channel *channel)
 {
+    if (is_loop_over_limit(channel))
+        return 0;
     size_t mark = channel->options->high_water_mark;
     return mark != 0 ? mark : DEFAULT_HIGH_WATER_MARK;
 }
@@ -104,6 +110,8 @@ void channel_enqueue(struct channel *channel, const struct pipeline_message *mes
         channel_complete_later(channel->loop, future, -EPIPE);
         return;
     }
+    if (is_loop_over_limit(channel))
+        channel->output.expected = 0; /* take no room for writes that may never come */
     if (message->kind == PIPELINE_BYTES)
         output_queue_add_bytes(&channel->output, &message->bytes);
     else
@@ -151,7 +159,7 @@ uint64_t channel_written_bytes(const struct channel *channel)
 uint64_t channel_delivered_bytes(const struct channel *channel)
 {
     int unacknowledged;
-    if (ioctl(channel_fd(channel), SIOCOUTQ, &unacknowledged) < 0)
+    if (ioctl(channel_fd(channel), TIOCOUTQ, &unacknowledged) < 0)
         return channel->bytes_sent;
     /* It can exceed what we sent: TCP counts its FIN, and a local socket its overhead. */
     uint64_t waiting = (uint64_t)unacknowledged;

@@ -62,6 +62,7 @@ int event_loop_start(struct event_loop *loop)
     list_init(&loop->services);
     list_init(&loop->readable);
     list_init(&loop->to_flush);
+    loop->output_limit = SIZE_MAX;
     loop->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (loop->epoll_fd < 0)
         return -errno;
@@ -165,6 +166,12 @@ void event_loop_cancel(struct event_loop *loop, struct timer *timer)
 {
     assert(!timer_is_scheduled(timer) || event_loop_is_current(loop));
     timer_heap_remove(&loop->timers, timer);
+}
+
+void event_loop_limit_output(struct event_loop *loop, size_t bytes)
+{
+    assert(event_loop_is_current(loop));
+    loop->output_limit = bytes;
 }
 
 uint64_t event_loop_now_ms(const struct event_loop *loop)

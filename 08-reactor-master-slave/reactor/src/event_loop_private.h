@@ -79,6 +79,7 @@ struct event_loop {
     struct channel_slots channels;
     struct list readable; /* channels with input to deliver */
     struct list to_flush; /* channels with something to do at the end of the turn */
+    size_t output_limit;  /* see event_loop_limit_output */
     uint8_t *read_buffer;
     struct loop_counters counters;
 };

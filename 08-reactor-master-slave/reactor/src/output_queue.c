@@ -12,6 +12,8 @@ enum {
     MAX_SENDFILE = 1 << 20,
 };
 
+_Thread_local size_t output_queues_memory;
+
 static size_t smaller(size_t a, size_t b)
 {
     return a < b ? a : b;
@@ -22,6 +24,7 @@ static struct output_segment *add_segment(struct output_queue *queue, enum outpu
 {
     struct byte_buf *storage = byte_buf_new(sizeof(struct output_segment) + spare);
     struct output_segment *segment = (struct output_segment *)storage->data;
+    output_queues_memory += storage->capacity;
     *segment = (struct output_segment){.kind = kind, .storage = storage};
     if (kind == OUTPUT_COPIED) {
         segment->data = storage->data + sizeof *segment;
@@ -87,6 +90,7 @@ static void drop_front(struct output_queue *queue, size_t count)
         queue->first = sent->next;
         if (sent->shared != NULL)
             byte_buf_release(sent->shared);
+        output_queues_memory -= sent->storage->capacity;
         byte_buf_release(sent->storage);
     }
 
@@ -153,4 +157,12 @@ ssize_t output_queue_send(struct output_queue *queue, int fd, bool *full)
 void output_queue_clear(struct output_queue *queue)
 {
     drop_front(queue, queue->length);
+}
+
+size_t output_queue_memory(const struct output_queue *queue)
+{
+    size_t memory = 0;
+    for (const struct output_segment *segment = queue->first; segment; segment = segment->next)
+        memory += segment->storage->capacity;
+    return memory;
 }

@@ -38,6 +38,12 @@ struct output_queue {
     size_t expected; /* how much was copied for the last send: the next one is probably alike */
 };
 
+/* The size of the segments in all of this thread's queues. */
+extern _Thread_local size_t output_queues_memory;
+
+/* The part of that which is this queue's, for a queue that moves to another thread. */
+size_t output_queue_memory(const struct output_queue *queue);
+
 /* The slow path of output_queue_add_bytes. */
 void output_queue_add_segments(struct output_queue *queue, struct byte_slice bytes);
 

@@ -31,11 +31,17 @@ static void join(struct channel *channel, struct handler_context *previous,
         next->previous = previous;
 }
 
+static size_t context_size(const struct handler *handler)
+{
+    return sizeof(struct handler_context) + handler->state_size;
+}
+
 static struct handler_context *insert(struct channel *channel, struct handler_context *previous,
                                       const struct handler *handler, struct handler_context *next)
 {
     assert(event_loop_is_current(channel->loop));
-    struct handler_context *context = reactor_alloc_zeroed(sizeof *context + handler->state_size);
+    struct handler_context *context = reactor_alloc_zeroed(context_size(handler));
+    reactor_memory_count((int64_t)context_size(handler));
     context->handler = handler;
     context->channel = channel;
     join(channel, previous, context);
@@ -78,6 +84,7 @@ static void free_handler(struct channel *channel, struct handler_context *contex
     if (context->handler->removed != NULL)
         context->handler->removed(context);
     join(channel, context->previous, context->next);
+    reactor_memory_count(-(int64_t)context_size(context->handler));
     free(context);
 }
 
