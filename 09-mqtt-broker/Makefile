@@ -4,7 +4,7 @@ OUT ?= .
 CFLAGS ?= -O2 -g -flto=auto -DNDEBUG
 
 REACTOR := ../08-reactor-master-slave
-FLAGS := -std=c11 -D_GNU_SOURCE -pthread -Wall -Wextra -I. -I$(REACTOR)
+FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Wall -Wextra -I. -I$(REACTOR)
 SOURCES := main.c $(filter-out exercises/% examples/% steps/%,$(wildcard */*.c */*/*.c)) \
            $(patsubst $(REACTOR)/%,%,$(wildcard $(REACTOR)/reactor/src/*.c))
 PAGE := $(wildcard $(addprefix dashboard/page/*.,html css js svg))
