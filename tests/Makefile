@@ -102,6 +102,11 @@ endef
 $(foreach variant,$(sort plain $(VARIANT)),$(eval $(call variant_rules,$(variant))) \
     $(foreach suite,$(ALL_SUITES),$(eval $(call suite_rules,$(variant),$(suite)))))
 
+# Preloaded into a server whose clock a test sets: see harness/fake_clock.h.
+build/clock_shim.so: $(wildcard tests/harness/preload/clock_shim.[ch])
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -fPIC -shared $(filter %.c,$^) -ldl -o $@
+
 # An exercise's check needs no Criterion: build/plain/checks/STAGE/exercises/NAME.
 build/plain/checks/%: $(call objects,plain,%/check.c tests/harness/within_program.c $(HARNESS))
 	@mkdir -p $(@D)
@@ -123,7 +128,7 @@ run_suite = NINESTEP_VARIANT=$(VARIANT) NINESTEP_RUN=$2 \
     tests/harness/run-suite.sh $(call runner,$1) '$(call pattern,$1)'
 
 suites: $(foreach suite,$(SUITES),$(call runner,$(suite)) $(call programs,$(suite)) \
-    $(call servers_of,$(suite)) $($(suite)_NEEDS))
+    $(call servers_of,$(suite)) $($(suite)_NEEDS)) build/clock_shim.so
 
 run-suites: $(foreach suite,$(SUITES),$(addprefix run/$(suite)/,$(or $($(suite)_RUNS),all)))
 

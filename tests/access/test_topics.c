@@ -201,11 +201,13 @@ Test(topics, a_reload_gives_those_messages_to_a_member_that_may_now_read_them)
 
 Test(topics, a_delayed_publish_is_judged_by_the_topic_that_it_will_reach)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     const struct guarded broker = guarded_start("user alice\ntopic a\ntopic $delayed/#", NULL);
     struct device *admin = guarded_watch(broker);
     struct device *alice = guarded_connect(broker, "alice");
     cr_assert_eq(guarded_publish(alice, "$delayed/1/b", 1), NOT_AUTHORIZED);
     cr_assert_lt(guarded_publish(alice, "$delayed/1/a", 1), 0x80);
+    fake_clock_advance(1001);
     device_expect_message(admin, "a", "x");
     process_stop(broker.process);
 }

@@ -8,7 +8,7 @@
 static struct device *reject(struct remote remote, struct device *bridge, const char *text,
                              int times)
 {
-    for (int strike = 0; strike < times; strike++) {
+    for (int failure = 0; failure < times; failure++) {
         device_expect_message(bridge, "up/a.b", text);
         close(bridge->fd);
         bridge = accept_bridge(remote);
@@ -47,14 +47,15 @@ Test(bridge, dead_letters_the_one_message_that_the_remote_broker_keeps_hanging_u
 
 static void expect_five_hang_ups_to_be_forgiven(const char *reject_seconds, int first_delay_ms)
 {
+    fake_clock_start(FAKE_CLOCK_RUNNING);
     const struct remote remote = remote_listen();
     struct process *broker = start_bridge(remote, WORDS("--bridge-reject-seconds", reject_seconds));
     device_publish(device_connect(broker->port, "sensor"), "up/t", "unlucky", 1);
-    for (int strike = 0; strike < 5; strike++) {
+    for (int failure = 0; failure < 5; failure++) {
         struct device *bridge = accept_bridge(remote);
         device_expect_message(bridge, "up/t", "unlucky");
-        if (strike == 0)
-            deadline_sleep_ms(first_delay_ms);
+        if (failure == 0)
+            fake_clock_advance(first_delay_ms);
         close(bridge->fd);
     }
     take(accept_bridge(remote), "up/t", "unlucky");
@@ -76,7 +77,7 @@ Test(bridge, nor_is_it_one_when_the_bridge_hangs_up_on_a_broken_rule)
     const struct remote remote = remote_listen();
     struct process *broker = start_bridge(remote, WORDS("--bridge-reject-seconds", "0"));
     device_publish(device_connect(broker->port, "sensor"), "up/t", "unlucky", 1);
-    for (int strike = 0; strike < 5; strike++) {
+    for (int failure = 0; failure < 5; failure++) {
         struct device *bridge = accept_bridge(remote);
         device_expect_message(bridge, "up/t", "unlucky");
         device_send_publish(bridge, (struct wire_message){"down/x", "too high", .qos = 2});

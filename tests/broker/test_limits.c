@@ -140,11 +140,12 @@ static size_t publish_until_refused(struct wire_message message, const char *top
     harness_fail("more than %zu messages were accepted", most);
 }
 
+/* Lets time pass, on the fake clock, until the broker takes this message. */
 static void await_room(struct wire_message message)
 {
     for (struct deadline deadline = deadline_start(); is_refused(join("writer"), message, 0x97);) {
         deadline_pause(deadline, "the broker to accept a message again");
-        deadline_sleep_ms(50);
+        fake_clock_advance(500);
     }
 }
 
@@ -166,6 +167,7 @@ Test(limits, retained_bytes)
 
 Test(limits, total_memory)
 {
+    fake_clock_start(FAKE_CLOCK_RUNNING);
     enum {
         SIZE = 32 * 1024,
         FITTING = 4 * 1024 * 1024 / SIZE
@@ -194,6 +196,7 @@ static void fill_with_expiring_messages(const char *topic, bool retain)
 
 Test(limits, expired_retained_messages_give_their_room_back)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     while (on_four_loops(WORDS("--max-retained-bytes", "10000"))) {
         fill_with_expiring_messages("$app/", true);
         await_room(
@@ -203,6 +206,7 @@ Test(limits, expired_retained_messages_give_their_room_back)
 
 Test(limits, a_work_queue_full_of_expired_jobs_takes_new_ones)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     while (on_four_loops(WORDS("--max-queue-bytes", "10000"))) {
         subscribe_and_leave("member", "$share/g/jobs/#", 1);
         fill_with_expiring_messages("jobs/", false);

@@ -194,6 +194,7 @@ Test(pressure, a_release_does_not_overtake_a_parked_repeat_of_its_publish)
 
 Test(pressure, a_paused_publishers_keep_alive_is_suspended)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     enum {
         MESSAGES = 1000
     };
@@ -204,8 +205,10 @@ Test(pressure, a_paused_publishers_keep_alive_is_suspended)
                               "news", MESSAGES, MESSAGES);
         actors[0].size =
             12 * SIZE; /* in all, more than the 8 MiB that may be under way to a loop */
-        for (int64_t end = deadline_now_ms() + 3600; deadline_now_ms() < end;)
+        for (int elapsed_ms = 0; elapsed_ms < 3600; elapsed_ms += 100) {
             load_driver_step(actors, 1);
+            fake_clock_advance(100);
+        }
         cr_assert_lt(actors[0].acknowledged, MESSAGES / 2);
         load_driver_run(actors, 2);
     }
@@ -310,6 +313,7 @@ Test(pressure, a_subscriber_that_reads_only_its_acknowledgements_counts_as_stall
 /* It acknowledges nothing for several periods, because one message takes it that long to read. */
 Test(pressure, a_subscriber_that_is_reading_one_large_message_does_not_count_as_stalled)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     enum {
         GULP = 16 * 1024,
         GULPS = 60
@@ -322,7 +326,7 @@ Test(pressure, a_subscriber_that_is_reading_one_large_message_does_not_count_as_
         peer_send_publish(writer, (struct wire_message){"news", "held", .qos = 1});
         for (size_t i = 0; i < GULPS; i++) {
             tcp_receive(reader->fd, scratch_allocate(GULP), GULP);
-            deadline_sleep_ms(50);
+            fake_clock_advance(50);
         }
         peer_expect_quiet(writer);
     }

@@ -153,15 +153,17 @@ Test(http, a_head_may_fill_16_kib_and_no_more)
 
 Test(http, a_request_that_keeps_dripping_is_cut_off_at_five_seconds)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     viewer_start(NULL);
-    const int64_t began = deadline_now_ms();
+    const int64_t began = fake_clock_now_ms();
     const int silent = tcp_connect(http_port);
     const int dripping = tcp_connect(http_port);
-    for (struct deadline deadline = deadline_start(); !tcp_readable_within(dripping, 300);) {
+    for (struct deadline deadline = deadline_start(); !tcp_readable_within(dripping, 0);) {
         tcp_try_send(dripping, "G", 1);
+        fake_clock_advance(300);
         deadline_pause(deadline, "the request's time to run out");
     }
-    cr_assert_geq(deadline_now_ms() - began, 5000);
+    cr_assert_geq(fake_clock_now_ms() - began, 5000);
     cr_assert_eq(viewer_reply(dripping).status, 408);
     cr_assert_eq(viewer_reply(silent).status, 408);
     cr_assert_eq(process_count_log(broker, "within 5 seconds"), 1);

@@ -93,9 +93,11 @@ Test(proxy, a_health_check_leaves_no_line_in_the_log)
 
 Test(proxy, the_time_to_connect_covers_the_header)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     start(WORDS("--connect-timeout", "1"));
     const int fd = tcp_connect(proxy_port);
     tcp_send_text(fd, "PROXY TCP4 ");
+    fake_clock_advance(1001);
     tcp_expect_closed(fd);
     process_await_log(broker, "CONNECT");
     process_stop(broker);

@@ -197,11 +197,13 @@ Test(websocket, a_refused_handshake_is_answered_logged_and_closed)
 
 Test(websocket, the_time_to_connect_covers_the_handshake_and_what_follows)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     start(WORDS("--connect-timeout", "1"));
     const int unfinished = tcp_connect(ws_port);
     tcp_send_text(unfinished, "GET / HTTP/1.1\r\n");
     const int silent = tcp_connect(ws_port);
     tcp_send_text(silent, browser_request("h", ""));
+    fake_clock_advance(1001);
     tcp_expect_closed(unfinished);
     tcp_receive_all(silent, NULL);
     process_await_log_count(broker, "CONNECT", 2);

@@ -8,6 +8,7 @@
 #include "harness/deadline.h"
 #include "harness/device.h"
 #include "harness/fail.h"
+#include "harness/fake_clock.h"
 #include "harness/proc.h"
 #include "harness/process.h"
 #include "harness/random.h"

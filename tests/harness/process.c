@@ -4,6 +4,7 @@
 #include "harness/child.h"
 #include "harness/deadline.h"
 #include "harness/fail.h"
+#include "harness/fake_clock.h"
 #include "harness/scratch.h"
 
 #include <fcntl.h>
@@ -218,6 +219,10 @@ void process_expect_success(struct process *process)
 void process_stop(struct process *process)
 {
     process_signal(process, SIGTERM);
+    for (struct deadline deadline = deadline_start(); !process_has_ended(process);) {
+        fake_clock_tick();
+        deadline_pause(deadline, "the process to end");
+    }
     process_expect_success(process);
 }
 

@@ -1,10 +1,8 @@
-/* $delayed/SECONDS/TOPIC. A busy machine may make anything late, so no test here times an upper
- * bound: "at once" is shown by delays of an hour that the test has moved into the past. */
+/* $delayed/SECONDS/TOPIC. */
 #include "support/broker.h"
 #include "support/rig.h"
 
 #include <criterion/criterion.h>
-#include <time.h>
 
 enum {
     HOUR_MS = 3600 * 1000,
@@ -13,13 +11,6 @@ enum {
     QUOTA_EXCEEDED = 0x97,
 };
 
-static uint64_t wall_ms(void)
-{
-    struct timespec now;
-    harness_must(clock_gettime(CLOCK_REALTIME, &now), "clock_gettime");
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 static uint8_t try_delay(struct peer *peer, const char *topic)
 {
     return peer_try_publish(peer, (struct wire_message){.topic = topic, .payload = "x", .qos = 1});
@@ -27,6 +18,7 @@ static uint8_t try_delay(struct peer *peer, const char *topic)
 
 Test(delayed, reaches_ordinary_and_shared_subscriptions_when_due_and_not_before)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     struct process *broker = stage_start(9, NULL);
     struct peer *plain = broker_visit(broker);
     struct peer *member = broker_visit(broker);
@@ -35,10 +27,12 @@ Test(delayed, reaches_ordinary_and_shared_subscriptions_when_due_and_not_before)
     struct peer *sender = broker_visit(broker);
 
     for (uint8_t qos = 0; qos <= 2; qos++) {
-        const uint64_t sent_at = wall_ms();
         peer_publish(sender, "$delayed/0.125/a/b", "late", qos);
+        peer_ping(sender);
+        fake_clock_advance(124);
+        peer_expect_quiet(plain);
+        fake_clock_advance(2);
         cr_assert_eq(peer_take(plain, "a/b", "late")->qos, qos);
-        cr_assert_geq(wall_ms() - sent_at, 125);
         peer_take(member, "a/b", "late");
     }
     peer_expect_quiet(plain);
@@ -47,12 +41,14 @@ Test(delayed, reaches_ordinary_and_shared_subscriptions_when_due_and_not_before)
 
 Test(delayed, a_short_delay_overtakes_a_long_one_and_equal_ones_keep_their_order)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     struct process *broker = stage_start(9, NULL);
     struct peer *peer = broker_visit(broker);
     peer_subscribe(peer, "t", 1);
     peer_publish(peer, "$delayed/3600/t", "much later", 1);
     for (int i = 0; i < 50; i++)
         peer_publish(peer, "$delayed/0.05/t", scratch_printf("%d", i), 1);
+    fake_clock_advance(51);
     for (int i = 0; i < 50; i++)
         peer_take(peer, "t", scratch_printf("%d", i));
     peer_expect_quiet(peer);
@@ -82,11 +78,12 @@ Test(delayed, is_retained_only_when_due)
 
 Test(delayed, the_due_time_is_wall_clock_time_and_a_restart_does_not_move_it)
 {
+    fake_clock_start(FAKE_CLOCK_RUNNING);
     const char *folder = scratch_folder();
     struct process *broker = broker_start(folder, NULL);
-    const uint64_t before = wall_ms();
+    const uint64_t before = (uint64_t)fake_clock_wall_ms();
     peer_publish(broker_visit(broker), "$delayed/3600.5/t", "x", 1);
-    const uint64_t after = wall_ms();
+    const uint64_t after = (uint64_t)fake_clock_wall_ms();
     process_stop(broker_crash(broker, folder, NULL));
 
     struct rig *rig = rig_open(folder);
@@ -96,23 +93,9 @@ Test(delayed, the_due_time_is_wall_clock_time_and_a_restart_does_not_move_it)
     rig_close(rig);
 }
 
-/* As if the broker had been down for so long. */
-static void age_delays(const char *folder, uint64_t milliseconds)
-{
-    struct rig *rig = rig_open(folder);
-    for (size_t i = 0; i < rig->image->delayed_count; i++) {
-        const struct image_timed *held = &rig->image->delayed[i];
-        store_publish(rig->store,
-                      &(struct store_publish){.message = rig->image->messages[held->message],
-                                              .ends_delay_id = held->id,
-                                              .delay_id = held->id,
-                                              .due_at = held->due_at - milliseconds});
-    }
-    cr_assert_eq(rig_close(rig), 0);
-}
-
 Test(delayed, what_fell_due_while_the_broker_was_down_goes_out_at_once_in_order)
 {
+    fake_clock_start(FAKE_CLOCK_RUNNING);
     const char *folder = scratch_folder();
     struct process *broker = broker_start(folder, WORDS("--threads", "3"));
     broker_leave_subscriber(broker, "reader", "t");
@@ -122,7 +105,7 @@ Test(delayed, what_fell_due_while_the_broker_was_down_goes_out_at_once_in_order)
         peer_publish(broker_visit(broker), scratch_printf("$delayed/%d/t", hours[i] * 3600),
                      scratch_printf("%d", hours[i]), 2);
     process_kill(broker);
-    age_delays(folder, 6 * HOUR_MS);
+    fake_clock_advance(6 * HOUR_MS);
 
     broker = broker_start(folder, WORDS("--threads", "4"));
     struct peer *peers[] = {broker_resume(broker, "reader"), broker_resume(broker, "worker")};

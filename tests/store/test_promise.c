@@ -82,6 +82,7 @@ Test(promise, without_a_data_folder_the_broker_says_that_it_makes_none)
 
 Test(promise, sessions_and_messages_go_on_expiring_while_the_broker_is_down)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     const char *folder = scratch_folder();
     struct process *broker = broker_start(folder, NULL);
     broker_leave_subscriber(broker, "patient", "t");
@@ -96,7 +97,7 @@ Test(promise, sessions_and_messages_go_on_expiring_while_the_broker_is_down)
                               .retain = true,
                               .properties = notation_properties("message-expiry=1")});
     process_kill(broker);
-    deadline_sleep_ms(1100);
+    fake_clock_advance(1100);
 
     broker = broker_start(folder, NULL);
     struct peer *newcomer = broker_enrol(broker, "brief");
@@ -212,19 +213,21 @@ Test(wills, that_of_a_client_connected_at_a_crash_is_published_once_at_the_next_
 
 Test(wills, and_its_delay_counts_from_that_start)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     const char *folder = scratch_folder();
     struct process *broker = broker_start(folder, NULL);
     broker_leave_subscriber(broker, "heir", "will/+");
     connect_with_will(broker, "soon", NEVER_EXPIRES, "will-delay=1 message-expiry=600");
     connect_with_will(broker, "late", NEVER_EXPIRES, "will-delay=4294967295");
     process_kill(broker);
-    deadline_sleep_ms(1000);
+    fake_clock_advance(1000);
 
-    const int64_t restarted_at = deadline_now_ms();
     broker = broker_start(folder, NULL);
     struct peer *heir = broker_resume(broker, "heir");
+    fake_clock_advance(999);
+    peer_expect_quiet(heir);
+    fake_clock_advance(2);
     peer_take(heir, "will/soon", "gone");
-    cr_assert_geq(deadline_now_ms() - restarted_at, 1000);
     peer_expect_quiet(heir);
     process_stop(broker);
 }

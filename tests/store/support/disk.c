@@ -61,10 +61,12 @@ struct process *disk_start_broker(const char *const *flags)
 {
     /* ASan would otherwise insist on being the first library. */
     const char *asan = getenv("ASAN_OPTIONS");
-    const char *const *words =
-        WORDS("LD_PRELOAD=build/disk_shim.so", scratch_printf("%s=%s", DISK_VARIABLE, shared_path),
-              scratch_printf("ASAN_OPTIONS=verify_asan_link_order=0:%s", asan != NULL ? asan : ""),
-              stage_server_path(9), "--port", "0", "--data-dir", disk_shim_disk->folder);
+    const char *preloaded = getenv("LD_PRELOAD"); /* such as the fake clock */
+    const char *const *words = WORDS(
+        scratch_printf("LD_PRELOAD=build/disk_shim.so:%s", preloaded != NULL ? preloaded : ""),
+        scratch_printf("%s=%s", DISK_VARIABLE, shared_path),
+        scratch_printf("ASAN_OPTIONS=verify_asan_link_order=0:%s", asan != NULL ? asan : ""),
+        stage_server_path(9), "--port", "0", "--data-dir", disk_shim_disk->folder);
     struct process *broker = process_start("env", process_join_words(words, flags), NULL);
     broker->port = process_await_port(broker, 0);
     return broker;
