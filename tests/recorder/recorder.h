@@ -1,13 +1,14 @@
 /* Watches a server from outside, with no change to its source and no privilege. The server starts
- * with build/plain/recorder.so in LD_PRELOAD, which notes each call that matters in a file of fixed
- * size that both sides map. The test can read that file at any time, even after a kill -9.
+ * with build/plain/recorder.so in LD_PRELOAD, which notes each call that matters in memory of fixed
+ * size that both sides map. The test can read that memory at any time, even after a kill -9.
  *
  *     struct recorder *recorder = recorder_start(path, WORDS("--port", "0"), NULL);
  *     recorder->process->port = process_await_port(recorder->process, 0);
  *     ...
  *     const struct recording *recording = recorder_read(recorder);
  *
- * Plain C on the harness: it needs no Criterion. Only the test's own thread calls these. */
+ * Calls on stdin, stdout and stderr are left out, and what stdio does inside the C library is not
+ * seen. Plain C on the harness: it needs no Criterion. Only the test's own thread calls these. */
 #ifndef RECORDER_RECORDER_H
 #define RECORDER_RECORDER_H
 
@@ -26,8 +27,7 @@ struct recording {
     struct call *calls;
     size_t count;
 
-    /* A long run keeps its first and its last 16,384 calls. `lost` others came before calls[gap].
-     */
+    /* A long run keeps its first and last 16,384 calls. `lost` others came before calls[gap]. */
     uint64_t lost;
     size_t gap;
 };
@@ -60,8 +60,9 @@ uint16_t recorder_client_port(int fd);
 /* ---- Faults. Each is one that Linux could give at that moment, so a sound server survives it. */
 
 /* The next `count` calls that would sleep fail with EINTR. That is epoll_wait in any program;
- * select and poll if the thread can run a signal handler; and a blocking accept or read if such a
- * handler lacks SA_RESTART. A call that is already asleep stays so: send the server something. */
+ * select and poll if the thread can run the handler of a signal that does not ask it to stop, such
+ * as SIGUSR1 or SIGCHLD; and a blocking accept or read if such a handler lacks SA_RESTART. A call
+ * that is already asleep stays so: send the server something. */
 void recorder_interrupt(struct recorder *recorder, uint32_t count);
 
 /* From now on a write to a non-blocking connection takes at most `bytes`, and the write after a
@@ -74,8 +75,8 @@ void recorder_shorten_writes(struct recorder *recorder, uint32_t bytes);
 void recorder_delay_wake_ups(struct recorder *recorder, uint32_t milliseconds);
 void recorder_delay_syncs(struct recorder *recorder, uint32_t milliseconds);
 
-/* Lowers the server's real descriptor limit, so that accept fails with EMFILE until the server
- * closes a descriptor. Restore it before the server exits, since ASan's leak check opens files. */
+/* Makes accept fail with EMFILE until the server closes a descriptor, as if its limit were the
+ * number that it has open now. A blocking accept that is already asleep has reserved its own. */
 void recorder_exhaust_descriptors(struct recorder *recorder);
 void recorder_restore_descriptors(struct recorder *recorder);
 
