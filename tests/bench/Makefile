@@ -8,7 +8,7 @@ SOURCES := $(wildcard *.c base/*.c engine/*.c run/*.c report/*.c labs/*.c target
 SOURCES += harness/child.c harness/proc.c
 vpath harness/%.c ..
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-REQUIRED := -std=c11 -D_GNU_SOURCE -pthread -I. -I.. -Wall -Wextra -Wconversion
+REQUIRED := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -I. -I.. -Wall -Wextra -Wconversion
 
 all: $(OUT)/ninebench $(BUILD)/count_calls.so
 

@@ -13,7 +13,8 @@ static const struct scenario scenarios[] = {
     {"ping-pong", "Echo ping-pong",
      .load = {SHAPE_ECHO, 200, .payload = 64, .window = 1, .rate = 10000}},
     {"bulk", "Echo bulk", .load = {SHAPE_ECHO, 4, .payload = 65536, .window = 4, .rate = 2000}},
-    {"idle", "Idle scaling", .load = {SHAPE_ECHO, 1, .idle = 10000, .payload = 64, .window = 1}},
+    {"idle", "Idle scaling", .series = SERIES_IDLE,
+     .load = {SHAPE_ECHO, 1, .idle = 10000, .payload = 64, .window = 1}},
     {"storm", "Connection storm", .load = {SHAPE_STORM, 900, .payload = 64, .window = 1}},
     {"slow", "Slow work",
      .load = {SHAPE_ECHO, 50, .payload = 64, .window = 1, .rate = 5000,
@@ -27,10 +28,17 @@ static const struct scenario scenarios[] = {
      .load = {SHAPE_FAN_IN, 200, .payload = 64, .window = 16, .rate = 10000}},
 };
 
+static const struct scenario loop_scenarios[] = {
+    {"echo-loops", "Echo against loops", .series = SERIES_ECHO_LOOPS,
+     .load = {SHAPE_ECHO, 200, .payload = 64, .window = 1, .seconds = 0.3}},
+    {"mqtt-loops", "MQTT against loops", .series = SERIES_MQTT_LOOPS,
+     .load = {SHAPE_PAIRS, 200, .payload = 64, .window = 4, .seconds = 0.3}},
+};
+
 static bool has_taker(const struct study *study, const struct scenario *scenario)
 {
     for (size_t i = 0; i < study->contender_count; i++) {
-        if (contender_speaks(&study->contenders[i], load_protocol(&scenario->load)))
+        if (scenario_suits(scenario, &study->contenders[i]))
             return true;
     }
     return false;
@@ -51,12 +59,29 @@ static void add_idle_steps(struct study *study, struct scenario scenario)
     }
 }
 
+/* Without the CPUs to show anything, these run only when they are asked for by name. */
+static void add_loop_steps(const struct options *options, struct study *study)
+{
+    struct placement placement = machine_divide(&options->machine, 0);
+    if (!options_select(options, "loops") ||
+        (options->only == NULL && !placement_can_scale(&placement)))
+        return;
+    for (size_t i = 0; i < COUNT_OF(loop_scenarios); i++) {
+        if (!has_taker(study, &loop_scenarios[i]))
+            continue;
+        struct scenario steps[MAX_LOOP_STEPS];
+        size_t count = options_loop_steps(options, loop_scenarios[i], steps);
+        for (size_t step = 0; step < count; step++)
+            study_add_scenario(study, steps[step]);
+    }
+}
+
 static void add_scenarios(const struct options *options, struct study *study)
 {
-    options_check_only(options, "ping-pong,bulk,idle,storm,slow,pairs,fan-out,fan-in");
+    options_check_only(options, "ping-pong,bulk,idle,storm,slow,pairs,fan-out,fan-in,loops");
     for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
         struct scenario scenario = scenarios[i];
-        bool is_idle = strcmp(scenario.name, "idle") == 0;
+        bool is_idle = scenario.series == SERIES_IDLE;
         if (!options_select(options, scenario.name) || !has_taker(study, &scenario))
             continue;
         scenario.load.seconds = is_idle ? 0.15 : 0.3;
@@ -66,9 +91,24 @@ static void add_scenarios(const struct options *options, struct study *study)
         else
             study_add_scenario(study, scenario);
     }
+    add_loop_steps(options, study);
     if (study->scenario_count == 0)
-        fatal("none of these servers speaks the protocol of --only %s", options->only);
+        fatal(
+            "none of these servers can take --only %s: a scenario needs a server of its protocol, "
+            "and loops needs stage 7, 8 or 9, or a command with {threads}",
+            options->only);
 }
+
+static const struct {
+    enum series_kind series;
+    const char *file;
+    void (*write)(FILE *out, const struct report *report);
+} charts[] = {
+    {SERIES_IDLE, "idle-scaling.svg", report_write_idle_chart},
+    {SERIES_IDLE, "idle-close-up.svg", report_write_idle_close_up},
+    {SERIES_ECHO_LOOPS, "echo-loops.svg", report_write_echo_loops_chart},
+    {SERIES_MQTT_LOOPS, "mqtt-loops.svg", report_write_mqtt_loops_chart},
+};
 
 static void write_file(const char *folder, const char *name, const struct report *report,
                        void (*write)(FILE *out, const struct report *report))
@@ -107,8 +147,10 @@ int command_bench(const struct options *options)
     report_write_table(stdout, &report);
     write_file(options->out, "results.csv", &report, report_write_csv);
     write_file(options->out, "results.json", &report, report_write_json);
-    if (report_count_idle_steps(study) > 1)
-        write_file(options->out, "idle-scaling.svg", &report, report_write_idle_chart);
+    for (size_t i = 0; i < COUNT_OF(charts); i++) {
+        if (report_has_series(study, charts[i].series))
+            write_file(options->out, charts[i].file, &report, charts[i].write);
+    }
     write_file(options->out, "report.html", &report, report_write_html);
 
     size_t faults = study_count_faults(study);

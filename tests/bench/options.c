@@ -27,7 +27,7 @@ static const char help[] =
     "\n"
     "Load (default: each scenario's own):\n"
     "  --only LIST      these scenarios; bench has ping-pong, bulk, idle, storm,\n"
-    "                   slow, pairs, fan-out and fan-in\n"
+    "                   slow, pairs, fan-out, fan-in and loops\n"
     "  --connections N  active clients, or pairs of them\n"
     "  --idle N         silent clients beside them\n"
     "  --payload N      bytes a message, from 16\n"
@@ -36,6 +36,8 @@ static const char help[] =
     "  --window N       messages in flight per sender\n"
     "  --rate N         deliveries a second while latency is taken; 0 takes none\n"
     "  --threads N      worker threads for stages 07-09, and {threads}\n"
+    "  --generator-threads N\n"
+    "                   threads that make the load (default: half of the CPUs)\n"
     "  --time SECONDS   length of each measured phase\n"
     "  --repeat N       runs of each scenario\n"
     "  --patience SECS  silence that counts as a stall (default: 5)\n"
@@ -59,7 +61,8 @@ static const struct {
     [SET_QOS] = {"qos", 0, 2, true},
     [SET_WINDOW] = {"window", 1, 10000, true},
     [SET_RATE] = {"rate", 0, 1e8, true},
-    [SET_THREADS] = {"threads", 1, 256, true},
+    [SET_THREADS] = {"threads", 1, MAX_THREADS, true},
+    [SET_GENERATOR_THREADS] = {"generator-threads", 1, MAX_THREADS, true},
     [SET_TIME] = {"time", 0.01, 600, false},
     [SET_REPEAT] = {"repeat", 1, MAX_REPEAT, true},
     [SET_PATIENCE] = {"patience", 0.5, 600, false},
@@ -188,6 +191,7 @@ void options_parse(struct options *options, int argc, char **argv)
     options->command = argv[optind];
     options->operand = argv[optind + 1];
     machine_init(&options->machine);
+    options->machine.generator_threads = (size_t)options_number(options, SET_GENERATOR_THREADS, 0);
 }
 
 double options_number(const struct options *options, enum setting setting, double fallback)
@@ -218,10 +222,26 @@ struct scenario options_apply(const struct options *options, struct scenario sce
         load->qos = (unsigned)options_number(options, SET_QOS, load->qos);
         load->version_5 |= options->version_5;
     }
-    if ((double)(load->connections * load->window * load->payload) > most_in_flight)
+    if ((double)load->connections * (double)load->window * (double)load->payload > most_in_flight)
         fatal("%s would keep more than 1 GiB in flight: lower --connections, --window or --payload",
               scenario.name);
     return scenario;
+}
+
+size_t options_loop_steps(const struct options *options, struct scenario scenario,
+                          struct scenario steps[MAX_LOOP_STEPS])
+{
+    double cpus = (double)machine_divide(&options->machine, 0).server_cpus;
+    size_t most = (size_t)fmax(2, options_number(options, SET_THREADS, fmin(cpus, MAX_THREADS)));
+    scenario = options_apply(options, scenario);
+    for (size_t count = 0, loops = 1;; loops *= 2) {
+        struct scenario *step = &steps[count++];
+        *step = scenario;
+        step->launch.threads = loops < most ? loops : most;
+        text_append(step->name, sizeof step->name, "-%zu", step->launch.threads);
+        if (loops >= most)
+            return count;
+    }
 }
 
 static bool list_has(const char *list, const char *name, size_t size)

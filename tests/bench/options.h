@@ -13,11 +13,17 @@ enum setting {
     SET_WINDOW,
     SET_RATE,
     SET_THREADS,
+    SET_GENERATOR_THREADS,
     SET_TIME,
     SET_REPEAT,
     SET_PATIENCE,
     SET_MESSAGES,
     SETTING_COUNT,
+};
+
+enum {
+    MAX_THREADS = 256,
+    MAX_LOOP_STEPS = 9 /* the powers of two up to that */
 };
 
 struct options {
@@ -45,6 +51,11 @@ double options_number(const struct options *options, enum setting setting, doubl
 
 /* The scenario with the numbers from the command line in place of its own. */
 struct scenario options_apply(const struct options *options, struct scenario scenario);
+
+/* A series of 1, 2, 4... worker threads for that scenario, up to --threads or else the number of
+ * the server's CPUs, and at least up to 2. Returns how many steps it has. */
+size_t options_loop_steps(const struct options *options, struct scenario scenario,
+                          struct scenario steps[MAX_LOOP_STEPS]);
 
 /* Is `name` in --only, or is there no --only? */
 bool options_select(const struct options *options, const char *name);

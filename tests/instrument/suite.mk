@@ -1,8 +1,8 @@
 # Tests the benchmark itself: ninebench must report a server that misbehaves, and no other.
 instrument_CPPFLAGS := -Itests/bench
-instrument_SOURCES := tests/bench/base/*.c tests/bench/engine/*.c
-instrument_SERVERS := 02 03 06 07 08 09
-instrument_TSAN := @(interferer|interrupt)/*
+instrument_SOURCES := tests/bench/base/*.c tests/bench/engine/*.c tests/bench/run/placement.c
+instrument_SERVERS := 02 03 04 06 07 08 09
+instrument_TSAN := @(interferer|interrupt|threads)/*
 
 # Under a sanitizer ninebench is instrumented too, and sits with that variant's servers.
 instrument_NEEDS := $(if $(filter plain,$(VARIANT)),ninebench,instrumented-ninebench)

@@ -21,6 +21,8 @@ Test(stages, selects_wall_is_named_and_is_no_fault)
     expect_text(run_file(run, "results.csv"), "idle-1100,\"02-select\",unable,");
     expect_text(run_file(run, "results.csv"), "idle-1100,\"03-poll\",ok,");
     expect_text(run_file(run, "idle-scaling.svg"), "02-select: stops at descriptor 1024");
+    expect_text(run_file(run, "idle-close-up.svg"), ">02-select<");
+    expect_text(run_file(run, "idle-close-up.svg"), ">03-poll<");
 }
 
 Test(stages, a_low_descriptor_limit_scales_the_run_down_and_says_so)
@@ -121,6 +123,8 @@ Test(usage, a_mistake_gets_one_line_and_status_2)
         {WORDS("bench", "--stages", "3,"), "--stages takes"},
         {WORDS("bench", "--echo", "nameless"), "NAME=COMMAND"},
         {WORDS("bench", "--stages", "3", "--window", "10000"), "1 GiB in flight"},
+        {WORDS("bench", "--generator-threads", "0"), "from 1 to 256"},
+        {WORDS("bench", "--stages", "3", "--only", "loops"), "needs stage 7, 8 or 9"},
         {WORDS("demo", "--root", "/nonexistent"), "run make"},
     };
     for (size_t i = 0; i < sizeof mistakes / sizeof mistakes[0]; i++) {

@@ -114,7 +114,7 @@ Test(latency, counts_from_when_a_message_was_due)
     struct load load = {SHAPE_ECHO, 1, .payload = 65536, .window = 1, .patience = 15};
     struct venue venue = venue_make(&address, &load);
     struct problem problem = {""};
-    struct traffic *traffic = traffic_create(&venue, &problem);
+    struct traffic *traffic = traffic_create(&venue, 1, &problem);
     static struct tally tally;
     cr_assert_eq(traffic_connect(traffic), 0, "%s", problem.text);
     cr_assert_eq(traffic_run(traffic, &(struct phase){.seconds = 0.1, .rate = 500}, &tally), 0);

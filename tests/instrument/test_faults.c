@@ -1,5 +1,6 @@
 /* Each way in which a server can misbehave is reported as that, with the exact count, in every
- * shape of load. The faulty server strikes twice per receiver. */
+ * shape of load. The faulty server strikes twice per receiver. The generator has two threads for
+ * its three connections, unless a test says otherwise. */
 #include "ninebench.h"
 
 #include <string.h>
@@ -17,18 +18,19 @@ enum {
 /* The phase at a fixed rate sends a fixed number of messages, however busy the machine is. */
 static struct run load(int status, size_t shape, const char *fault, const char *const *more)
 {
-    return ninebench(
-        status, process_join_words(WORDS("bench", "--only", shapes[shape].name, "--connections",
-                                         "3", "--rate", "1500", "--window", "4",
-                                         shape == ECHO ? "--echo" : "--broker",
-                                         faulty_server(fault, shape == ECHO ? "echo" : "mqtt")),
-                                   more));
+    return ninebench(status, process_join_words(
+                                 WORDS("bench", "--only", shapes[shape].name, "--connections", "3",
+                                       "--rate", "1500", "--window", "4", "--generator-threads",
+                                       "2", shape == ECHO ? "--echo" : "--broker",
+                                       faulty_server(fault, shape == ECHO ? "echo" : "mqtt")),
+                                 more));
 }
 
 static void expect_twice_per_receiver(const char *fault, const char *word)
 {
-    for (size_t shape = 0; shape < SHAPE_COUNT; shape++) {
-        struct run run = load(1, shape, fault, NULL);
+    for (size_t step = 0; step < 2 * SHAPE_COUNT; step++) {
+        size_t shape = step / 2;
+        struct run run = load(1, shape, fault, WORDS("--generator-threads", step % 2 ? "2" : "1"));
         int count = 2 * shapes[shape].receivers;
         expect_output(run, scratch_printf("FAULT: %d %s\n", count, word));
         expect_text(run_file(run, "results.json"), scratch_printf("\"%s\": %d,", word, count));

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static int64_t clock_read(clockid_t clock)
 {
@@ -31,9 +30,15 @@ int64_t clock_from_seconds(double seconds)
     return (int64_t)(seconds * 1e9);
 }
 
+struct timespec clock_to_timespec(int64_t nanoseconds)
+{
+    return (struct timespec){.tv_sec = (time_t)(nanoseconds / SECOND),
+                             .tv_nsec = (long)(nanoseconds % SECOND)};
+}
+
 void clock_sleep(int64_t nanoseconds)
 {
-    struct timespec left = {nanoseconds / SECOND, nanoseconds % SECOND};
+    struct timespec left = clock_to_timespec(nanoseconds);
     while (nanosleep(&left, &left) < 0 && errno == EINTR)
         continue;
 }

@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MILLISECOND INT64_C(1000000)
@@ -14,6 +15,7 @@
 int64_t clock_now(void);
 int64_t clock_thread_cpu(void);
 int64_t clock_from_seconds(double seconds);
+struct timespec clock_to_timespec(int64_t nanoseconds);
 void clock_sleep(int64_t nanoseconds);
 
 /* Out of memory, these log one line and abort. */

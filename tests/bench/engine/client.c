@@ -7,6 +7,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 int client_open(struct client *client, const struct address *address, int64_t patience)
@@ -17,7 +18,8 @@ int client_open(struct client *client, const struct address *address, int64_t pa
         return -errno;
     int on = 1;
     struct linger reset = {.l_onoff = 1, .l_linger = 0};
-    struct timeval timeout = {patience / SECOND, patience % SECOND / 1000};
+    struct timeval timeout = {.tv_sec = (time_t)(patience / SECOND),
+                              .tv_usec = (suseconds_t)(patience % SECOND / 1000)};
     if (setsockopt(client->fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) < 0 ||
         setsockopt(client->fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) < 0 ||
         setsockopt(client->fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) < 0 ||

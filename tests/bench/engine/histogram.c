@@ -31,6 +31,15 @@ void histogram_add(struct histogram *histogram, int64_t nanoseconds)
         histogram->max = nanoseconds;
 }
 
+void histogram_merge(struct histogram *sum, const struct histogram *part)
+{
+    for (unsigned bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++)
+        sum->buckets[bucket] += part->buckets[bucket];
+    sum->count += part->count;
+    if (part->max > sum->max)
+        sum->max = part->max;
+}
+
 double histogram_percentile(const struct histogram *histogram, double share)
 {
     double rank = fmax(1, ceil(share * (double)histogram->count));

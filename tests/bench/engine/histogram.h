@@ -19,6 +19,9 @@ struct histogram {
 /* `nanoseconds` is not negative. */
 void histogram_add(struct histogram *histogram, int64_t nanoseconds);
 
+/* Adds the samples of `part` to `sum`. */
+void histogram_merge(struct histogram *sum, const struct histogram *part);
+
 /* The duration that `share` of the samples do not exceed: 1 gives the maximum. NaN if empty. */
 double histogram_percentile(const struct histogram *histogram, double share);
 

@@ -65,6 +65,15 @@ static inline size_t load_subscribers(const struct load *load)
     return load->shape == SHAPE_FAN_IN ? 1 : load->connections;
 }
 
+/* How many of the `offered` threads the generator can use. A fan-in has one subscriber's socket to
+ * read, and a storm makes its connections in order, so one thread serves each of those. */
+static inline size_t load_threads(const struct load *load, size_t offered)
+{
+    if (load->shape == SHAPE_FAN_IN || load->shape == SHAPE_STORM || load->connections == 0)
+        return 1;
+    return offered < load->connections ? offered : load->connections;
+}
+
 static inline size_t load_sockets(const struct load *load)
 {
     return load_senders(load) + load_subscribers(load) + load->idle;

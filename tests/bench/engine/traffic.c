@@ -5,10 +5,47 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-struct traffic *traffic_create(const struct venue *venue, struct problem *problem)
+/* The timer and the eventfd only end a wait, and have no link. They are edge-triggered, so that
+ * they need never be read. */
+static void open_descriptors(struct driver *driver)
+{
+    struct epoll_event tick = {.events = EPOLLIN | EPOLLET, .data.ptr = NULL};
+    driver->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    driver->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    driver->wake_fd = eventfd(0, EFD_CLOEXEC);
+    if (driver->epoll_fd < 0 || driver->timer_fd < 0 || driver->wake_fd < 0 ||
+        epoll_ctl(driver->epoll_fd, EPOLL_CTL_ADD, driver->timer_fd, &tick) < 0 ||
+        epoll_ctl(driver->epoll_fd, EPOLL_CTL_ADD, driver->wake_fd, &tick) < 0)
+        fatal("cannot set up epoll: %s", strerror(errno));
+}
+
+/* Gives the driver an equal part of the streams, and the links at both their ends. */
+static void set_up_driver(struct traffic *traffic, size_t number)
+{
+    const struct load *load = &traffic->venue.load;
+    struct driver *driver = &traffic->drivers[number];
+    size_t first = load->connections * number / traffic->driver_count;
+    size_t end = load->connections * (number + 1) / traffic->driver_count;
+    driver->traffic = traffic;
+    driver->first_stream = first;
+    driver->stream_count = end - first;
+    for (size_t i = first; i < end && i < traffic->sender_count; i++) {
+        traffic->senders[i].link = (struct link){.driver = driver, .index = i, .sends = true};
+        driver->senders = &traffic->senders[first];
+        driver->sender_count++;
+    }
+    for (size_t i = first; i < end && i < load_subscribers(load); i++)
+        traffic->subscribers[i] = (struct link){.driver = driver, .index = i};
+    driver->ready = memory_zeroed(driver->sender_count, sizeof(struct sender *));
+    driver->read_buffer = memory_zeroed(READ_SIZE, 1);
+    open_descriptors(driver);
+}
+
+struct traffic *traffic_create(const struct venue *venue, size_t threads, struct problem *problem)
 {
     const struct load *load = &venue->load;
     struct traffic *traffic = memory_zeroed(1, sizeof *traffic);
@@ -16,19 +53,15 @@ struct traffic *traffic_create(const struct venue *venue, struct problem *proble
     traffic->problem = problem;
     traffic->sender_count = load_senders(load);
     traffic->senders = memory_zeroed(traffic->sender_count, sizeof(struct sender));
-    traffic->ready = memory_zeroed(traffic->sender_count, sizeof(size_t));
     traffic->subscribers = memory_zeroed(load_subscribers(load), sizeof(struct link));
     traffic->streams = memory_zeroed(load->connections, sizeof(struct stream));
-    traffic->read_buffer = memory_zeroed(READ_SIZE, 1);
     stamper_init(&traffic->stamper, venue->run, load->payload);
 
-    traffic->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-    traffic->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-    /* Edge-triggered, so the timer need never be read. It is the one event without a link. */
-    struct epoll_event tick = {.events = EPOLLIN | EPOLLET, .data.ptr = NULL};
-    if (traffic->epoll_fd < 0 || traffic->timer_fd < 0 ||
-        epoll_ctl(traffic->epoll_fd, EPOLL_CTL_ADD, traffic->timer_fd, &tick) < 0)
-        fatal("cannot set up epoll: %s", strerror(errno));
+    traffic->driver_count = load_threads(load, threads);
+    traffic->follower_count = load->shape == SHAPE_FAN_OUT ? traffic->driver_count - 1 : 0;
+    traffic->drivers = memory_zeroed(traffic->driver_count, sizeof(struct driver));
+    for (size_t i = 0; i < traffic->driver_count; i++)
+        set_up_driver(traffic, i);
     return traffic;
 }
 
@@ -36,38 +69,46 @@ void traffic_destroy(struct traffic *traffic)
 {
     crowd_close(&traffic->sender_crowd);
     crowd_close(&traffic->subscriber_crowd);
-    close(traffic->timer_fd);
-    close(traffic->epoll_fd);
+    for (size_t i = 0; i < traffic->driver_count; i++) {
+        struct driver *driver = &traffic->drivers[i];
+        close(driver->wake_fd);
+        close(driver->timer_fd);
+        close(driver->epoll_fd);
+        free(driver->read_buffer);
+        free(driver->ready);
+    }
     for (size_t i = 0; i < traffic->venue.load.connections; i++)
         arrivals_free(&traffic->streams[i].arrivals);
     stamper_free(&traffic->stamper);
-    free(traffic->read_buffer);
+    free(traffic->drivers);
     free(traffic->streams);
     free(traffic->subscribers);
-    free(traffic->ready);
     free(traffic->senders);
     free(traffic);
 }
 
-void traffic_fail(struct traffic *traffic, int error, const char *reason)
+bool traffic_fail(struct traffic *traffic, int error, const char *reason)
 {
-    if (traffic->error == 0)
-        traffic->error = problem_set(traffic->problem, -error, "%s", reason);
+    int none = 0;
+    if (!atomic_compare_exchange_strong(&traffic->error, &none, error))
+        return false;
+    problem_set(traffic->problem, -error, "%s", reason);
+    return true;
 }
 
-void traffic_watch(struct traffic *traffic, struct link *link, uint32_t events)
+void link_watch(struct link *link, uint32_t events)
 {
     if (events == link->events)
         return;
     int operation = link->events == 0 ? EPOLL_CTL_ADD : EPOLL_CTL_MOD;
     struct epoll_event event = {.events = events, .data.ptr = link};
-    if (epoll_ctl(traffic->epoll_fd, events == 0 ? EPOLL_CTL_DEL : operation, link->client->fd,
+    if (epoll_ctl(link->driver->epoll_fd, events == 0 ? EPOLL_CTL_DEL : operation, link->client->fd,
                   &event) < 0)
         fatal("cannot watch a socket: %s", strerror(errno));
     link->events = events;
 }
 
-void traffic_flush(struct traffic *traffic, struct link *link)
+void link_flush(struct link *link)
 {
     struct bytes *output = &link->client->output;
     if (bytes_size(output) == 0)
@@ -77,14 +118,14 @@ void traffic_flush(struct traffic *traffic, struct link *link)
     if (sent >= 0)
         bytes_consume(output, (size_t)sent);
     else if (errno != EAGAIN)
-        traffic_fail(traffic, -errno, client_explain(-errno));
-    traffic_watch(traffic, link, bytes_size(output) > 0 ? EPOLLIN | EPOLLOUT : EPOLLIN);
+        traffic_fail(link->driver->traffic, -errno, client_explain(-errno));
+    link_watch(link, bytes_size(output) > 0 ? EPOLLIN | EPOLLOUT : EPOLLIN);
 }
 
 void traffic_freeze(struct traffic *traffic, size_t subscriber, bool frozen)
 {
     const struct load *load = &traffic->venue.load;
-    traffic_watch(traffic, &traffic->subscribers[subscriber], frozen ? 0 : EPOLLIN);
+    link_watch(&traffic->subscribers[subscriber], frozen ? 0 : EPOLLIN);
     size_t streams = load->shape == SHAPE_FAN_IN ? load->connections : 1;
     for (size_t i = 0; i < streams; i++)
         traffic->streams[subscriber + i].absent = frozen;
@@ -96,7 +137,7 @@ static int connect_subscribers(struct traffic *traffic, enum role role)
     size_t count = load_subscribers(&traffic->venue.load);
     int result = crowd_open(crowd, &traffic->venue, role, count, traffic->problem);
     for (size_t i = 0; result == 0 && i < count; i++) {
-        traffic->subscribers[i] = (struct link){.client = &crowd->clients[i], .index = i};
+        traffic->subscribers[i].client = &crowd->clients[i];
         traffic_freeze(traffic, i, false);
     }
     return result;
@@ -111,10 +152,10 @@ int traffic_connect(struct traffic *traffic)
                             traffic->problem);
     for (size_t i = 0; result == 0 && i < traffic->sender_count; i++) {
         struct sender *sender = &traffic->senders[i];
-        sender->link = (struct link){.client = &crowd->clients[i], .index = i, .sends = true};
+        sender->link.client = &crowd->clients[i];
         venue_topic(&traffic->venue, i, sender->topic);
         sender->topic_size = strlen(sender->topic);
-        traffic_watch(traffic, &sender->link, EPOLLIN);
+        link_watch(&sender->link, EPOLLIN);
     }
     return result;
 }
@@ -153,9 +194,9 @@ int traffic_subscribers_return(struct traffic *traffic, const struct address *ad
 void traffic_senders_leave(struct traffic *traffic)
 {
     for (size_t i = 0; i < traffic->sender_count; i++) {
-        while (traffic_receive(traffic, &traffic->senders[i].link) > 0)
+        while (link_receive(&traffic->senders[i].link) > 0)
             continue;
-        traffic_watch(traffic, &traffic->senders[i].link, 0);
+        link_watch(&traffic->senders[i].link, 0);
     }
     crowd_close(&traffic->sender_crowd);
     traffic->senders_gone = true;
@@ -163,7 +204,14 @@ void traffic_senders_leave(struct traffic *traffic)
 
 struct faults traffic_faults(const struct traffic *traffic)
 {
-    struct faults faults = traffic->faults;
+    struct faults faults = {0};
+    for (size_t i = 0; i < traffic->driver_count; i++) {
+        const struct faults *part = &traffic->drivers[i].faults;
+        faults.duplicated += part->duplicated;
+        faults.reordered += part->reordered;
+        faults.corrupted += part->corrupted;
+        faults.stalled += part->stalled;
+    }
     for (size_t i = 0; i < traffic->venue.load.connections; i++)
         faults.lost += traffic->streams[i].arrivals.missing;
     return faults;

@@ -1,7 +1,7 @@
-/* The load generator: one thread and one epoll set drive all the senders and receivers of a load,
- * and check every delivery. A run is a series of phases on the same connections. Each phase ends
- * only when all that was sent has arrived, so that what a server spent between two phases belongs
- * to exactly the deliveries counted. */
+/* The load generator: it drives all the senders and receivers of a load, and checks every delivery.
+ * A run is a series of phases on the same connections. Each phase ends only when all that was sent
+ * has arrived, so that what a server spent between two phases belongs to exactly the deliveries
+ * counted. One thread calls these functions, and any others exist only inside traffic_run. */
 #ifndef TRAFFIC_H
 #define TRAFFIC_H
 
@@ -19,7 +19,8 @@ struct tally {
     uint64_t sent;
     uint64_t delivered;
     int64_t elapsed;
-    int64_t generator_cpu;
+    int64_t generator_cpu; /* of all its threads */
+    int64_t busiest_thread_cpu;
     int64_t longest_silence;  /* with messages outstanding */
     struct histogram latency; /* at a fixed rate: arrival minus the time in the timetable */
     struct histogram lag;     /* at a fixed rate: how late the generator itself was */
@@ -38,7 +39,7 @@ struct traffic;
 
 /* Functions that return int give 0 or a negative errno, with the reason in the `problem` that
  * traffic_create was given. Loss, duplication and disorder are counted and do not end a phase. */
-struct traffic *traffic_create(const struct venue *venue, struct problem *problem);
+struct traffic *traffic_create(const struct venue *venue, size_t threads, struct problem *problem);
 int traffic_connect(struct traffic *traffic);
 int traffic_run(struct traffic *traffic, const struct phase *phase, struct tally *tally);
 void traffic_destroy(struct traffic *traffic);

@@ -6,24 +6,25 @@
 #include <string.h>
 
 /* After a damaged message nothing on that connection can be trusted, not even where it ends. */
-static void fail_corrupted(struct traffic *traffic, const char *reason)
+static void fail_corrupted(const struct link *link, const char *reason)
 {
-    traffic->faults.corrupted++;
-    traffic_fail(traffic, -EBADMSG, reason);
+    if (traffic_fail(link->driver->traffic, -EBADMSG, reason))
+        link->driver->faults.corrupted++;
 }
 
 /* The clock starts when the message was due, not when it was sent: a server that holds the sender
  * back is charged for every message that it kept waiting. */
-static void take_latency(struct traffic *traffic, struct stream *stream, struct stamp stamp)
+static void take_latency(struct driver *driver, struct stream *stream, struct stamp stamp)
 {
+    const struct traffic *traffic = driver->traffic;
     uint64_t first = traffic->senders[stamp.sender].phase_first;
     if (stamp.sequence < first)
         return;
     uint64_t number = (stamp.sequence - first) * traffic->sender_count + stamp.sender;
-    if (number >= traffic->timetable.released)
-        return; /* a nudge, which is on no timetable */
-    int64_t latency = traffic->read_time - timetable_due(&traffic->timetable, number);
-    histogram_add(&traffic->tally->latency, latency);
+    int64_t latency = driver->read_time - timetable_due(&traffic->timetable, number);
+    if (number >= traffic->timetable.total || latency < 0)
+        return; /* a nudge, which went out ahead of the timetable */
+    histogram_add(&driver->tally.latency, latency);
     if (latency > stream->worst_latency)
         stream->worst_latency = latency;
 }
@@ -32,7 +33,7 @@ static bool is_meant_for(const struct traffic *traffic, const struct link *link,
 {
     enum shape shape = traffic->venue.load.shape;
     return stamp.sender < traffic->sender_count &&
-           stamp.sequence < traffic->senders[stamp.sender].sent &&
+           stamp.sequence < traffic->senders[stamp.sender].shared_sent &&
            (shape == SHAPE_FAN_IN || shape == SHAPE_FAN_OUT || stamp.sender == link->index);
 }
 
@@ -40,14 +41,15 @@ static bool is_meant_for(const struct traffic *traffic, const struct link *link,
 static struct sender *check_payload(struct traffic *traffic, const struct link *link,
                                     struct mqtt_span payload)
 {
+    struct driver *driver = link->driver;
     struct stamp stamp;
     if (payload.size != traffic->stamper.size ||
         !stamp_read(&traffic->stamper, payload.data, &stamp)) {
-        fail_corrupted(traffic, "a payload differs from what was sent");
+        fail_corrupted(link, "a payload differs from what was sent");
         return NULL;
     }
     if (!is_meant_for(traffic, link, stamp)) {
-        fail_corrupted(traffic, "a message reached the wrong client");
+        fail_corrupted(link, "a message reached the wrong client");
         return NULL;
     }
     struct sender *sender = &traffic->senders[stamp.sender];
@@ -55,16 +57,17 @@ static struct sender *check_payload(struct traffic *traffic, const struct link *
     struct stream *stream = &traffic->streams[fan_in ? stamp.sender : link->index];
     enum arrival arrival = arrivals_record(&stream->arrivals, stamp.sequence);
     if (arrival == ARRIVAL_DUPLICATE) {
-        traffic->faults.duplicated++;
+        driver->faults.duplicated++;
         return sender;
     }
     if (arrival == ARRIVAL_LATE)
-        traffic->faults.reordered++;
+        driver->faults.reordered++;
     if (traffic->timetable.interval > 0)
-        take_latency(traffic, stream, stamp);
-    traffic->tally->delivered++;
-    traffic->progress++;
-    traffic_mark_ready(traffic, sender);
+        take_latency(driver, stream, stamp);
+    driver->tally.delivered++;
+    driver->progress++;
+    if (sender->link.driver == driver)
+        sender_mark_ready(sender);
     return sender;
 }
 
@@ -73,7 +76,7 @@ static void check_publish(struct traffic *traffic, struct link *link,
 {
     struct mqtt_publish publish;
     if (!mqtt_read_publish(packet, load_version(&traffic->venue.load), &publish)) {
-        fail_corrupted(traffic, "a PUBLISH is malformed");
+        fail_corrupted(link, "a PUBLISH is malformed");
         return;
     }
     const struct sender *sender = check_payload(traffic, link, publish.payload);
@@ -81,9 +84,9 @@ static void check_publish(struct traffic *traffic, struct link *link,
         return;
     if (publish.topic.size != sender->topic_size ||
         memcmp(publish.topic.data, sender->topic, sender->topic_size) != 0)
-        fail_corrupted(traffic, "a topic differs from what was sent");
+        fail_corrupted(link, "a topic differs from what was sent");
     else if (publish.qos != traffic->subscriber_crowd.granted_qos)
-        fail_corrupted(traffic, "a delivery does not have the granted QoS");
+        fail_corrupted(link, "a delivery does not have the granted QoS");
     else if (publish.qos > 0)
         mqtt_put_ack(&link->client->output, publish.qos == 1 ? MQTT_PUBACK : MQTT_PUBREC,
                      publish.id);
@@ -97,8 +100,8 @@ static void count_acknowledgement(struct traffic *traffic, struct sender *sender
         return;
     }
     sender->acknowledged++;
-    traffic->progress++;
-    traffic_mark_ready(traffic, sender);
+    sender->link.driver->progress++;
+    sender_mark_ready(sender);
 }
 
 static void check_ack(struct traffic *traffic, struct link *link, const struct mqtt_packet *packet)
@@ -107,7 +110,7 @@ static void check_ack(struct traffic *traffic, struct link *link, const struct m
     uint16_t id;
     unsigned code;
     if (!mqtt_read_ack(packet, &id, &code))
-        fail_corrupted(traffic, "an acknowledgement is malformed");
+        fail_corrupted(link, "an acknowledgement is malformed");
     else if (code >= MQTT_FIRST_ERROR_CODE)
         traffic_fail(traffic, -EACCES, "the broker refused a message");
     else if (!link->sends && qos == 2 && packet->type == MQTT_PUBREL)
@@ -126,7 +129,7 @@ static size_t check_packet(struct traffic *traffic, struct link *link, struct mq
     struct mqtt_packet packet;
     ptrdiff_t size = mqtt_frame(input, &packet);
     if (size < 0)
-        fail_corrupted(traffic, "a packet's length is malformed");
+        fail_corrupted(link, "a packet's length is malformed");
     if (size <= 0)
         return 0;
     if (packet.type == MQTT_PUBLISH && !link->sends)
@@ -148,9 +151,9 @@ static size_t check_echo(struct traffic *traffic, struct link *link, struct mqtt
     return traffic->stamper.size;
 }
 
-static size_t check_all(struct traffic *traffic, struct link *link, const uint8_t *data,
-                        size_t size)
+static size_t check_all(struct link *link, const uint8_t *data, size_t size)
 {
+    struct traffic *traffic = link->driver->traffic;
     bool echo = load_protocol(&traffic->venue.load) == PROTOCOL_ECHO;
     size_t used = 0;
     while (used < size && traffic->error == 0) {
@@ -163,30 +166,31 @@ static size_t check_all(struct traffic *traffic, struct link *link, const uint8_
     return used;
 }
 
-void traffic_check_buffered(struct traffic *traffic, struct link *link)
+void link_check_buffered(struct link *link)
 {
     struct bytes *input = &link->client->input;
     if (bytes_size(input) > 0)
-        bytes_consume(input, check_all(traffic, link, bytes_front(input), bytes_size(input)));
+        bytes_consume(input, check_all(link, bytes_front(input), bytes_size(input)));
 }
 
-ssize_t traffic_receive(struct traffic *traffic, struct link *link)
+ssize_t link_receive(struct link *link)
 {
-    ssize_t size = recv(link->client->fd, traffic->read_buffer, READ_SIZE, MSG_DONTWAIT);
+    struct driver *driver = link->driver;
+    ssize_t size = recv(link->client->fd, driver->read_buffer, READ_SIZE, MSG_DONTWAIT);
     if (size < 0)
         return errno == EAGAIN ? 0 : -errno;
     if (size == 0)
         return -ECONNRESET;
-    if (traffic->timetable.interval > 0)
-        traffic->read_time = clock_now();
+    if (driver->traffic->timetable.interval > 0)
+        driver->read_time = clock_now();
 
     struct bytes *input = &link->client->input;
     if (bytes_size(input) > 0) {
-        bytes_append(input, traffic->read_buffer, (size_t)size);
-        traffic_check_buffered(traffic, link);
+        bytes_append(input, driver->read_buffer, (size_t)size);
+        link_check_buffered(link);
     } else {
-        size_t used = check_all(traffic, link, traffic->read_buffer, (size_t)size);
-        bytes_append(input, traffic->read_buffer + used, (size_t)size - used);
+        size_t used = check_all(link, driver->read_buffer, (size_t)size);
+        bytes_append(input, driver->read_buffer + used, (size_t)size - used);
     }
     return size;
 }

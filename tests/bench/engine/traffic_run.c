@@ -1,64 +1,83 @@
-/* One phase of traffic: when each sender may send, and when the phase is over.
+/* One driver's part of a phase: when each of its senders may send, and when its part is over.
  *
  * The loop closes on deliveries: a sender has at most a window of messages that have not reached
  * all of their receivers. So a server that keeps its promises never has a reason to drop one. */
 #include "engine/traffic_private.h"
 
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
 enum {
     EVENTS_PER_TURN = 64,
     LONGEST_WAIT_MS = 20,
-    PACED_BYTES = 128 * 1024, /* in flight to one receiver at a fixed rate */
-    PACED_MESSAGES = 1000,
 };
 #define NUDGE_AFTER (200 * MILLISECOND)
 
 struct silence {
-    uint64_t progress; /* traffic->progress when it began */
+    uint64_t progress; /* what count_progress gave when it began */
     int64_t since;
     bool nudged;
 };
 
-/* How many of a sender's messages its slowest present receiver has got past. */
-static uint64_t count_arrived(const struct traffic *traffic, const struct sender *sender)
+static uint64_t lesser(uint64_t one, uint64_t other)
 {
-    const struct load *load = &traffic->venue.load;
-    const struct stream *streams = &traffic->streams[sender->link.index];
-    size_t count = load->shape == SHAPE_FAN_OUT ? load->connections : 1;
-    uint64_t arrived = sender->sent;
+    return one < other ? one : other;
+}
+
+/* How many messages the slowest present receiver of these streams has got past. */
+static uint64_t find_slowest(const struct stream *streams, size_t count)
+{
+    uint64_t arrived = UINT64_MAX;
     for (size_t i = 0; i < count; i++) {
-        if (!streams[i].absent && streams[i].arrivals.next < arrived)
-            arrived = streams[i].arrivals.next;
+        if (!streams[i].absent)
+            arrived = lesser(arrived, streams[i].arrivals.next);
     }
     return arrived;
 }
 
-static uint64_t count_outstanding(const struct traffic *traffic, const struct sender *sender)
+/* The same for all of a sender's receivers, whichever drivers own them. */
+static uint64_t count_arrived(const struct sender *sender)
 {
-    uint64_t arrived = count_arrived(traffic, sender);
-    if (traffic->senders_gone)
-        return arrived < sender->acknowledged ? sender->acknowledged - arrived : 0;
-    return sender->sent - (arrived < sender->acknowledged ? arrived : sender->acknowledged);
+    const struct driver *driver = sender->link.driver;
+    const struct traffic *traffic = driver->traffic;
+    size_t count = traffic->venue.load.shape == SHAPE_FAN_OUT ? driver->stream_count : 1;
+    uint64_t arrived = find_slowest(&traffic->streams[sender->link.index], count);
+    for (size_t i = 1; i <= traffic->follower_count; i++)
+        arrived = lesser(arrived, traffic->drivers[i].shared_arrived);
+    return lesser(arrived, sender->sent);
 }
 
-static bool all_have_arrived(const struct traffic *traffic)
+static uint64_t count_outstanding(const struct sender *sender)
 {
-    for (size_t i = 0; i < traffic->sender_count; i++) {
-        const struct sender *sender = &traffic->senders[i];
-        if (sender->sent < sender->allowed || count_outstanding(traffic, sender) > 0)
+    uint64_t done = lesser(count_arrived(sender), sender->acknowledged);
+    bool senders_gone = sender->link.driver->traffic->senders_gone;
+    return (senders_gone ? sender->acknowledged : sender->sent) - done;
+}
+
+static uint64_t count_progress(const struct driver *driver)
+{
+    uint64_t progress = driver->progress;
+    for (size_t i = 1; i <= driver->traffic->follower_count; i++)
+        progress += driver->traffic->drivers[i].shared_progress;
+    return progress;
+}
+
+static bool all_have_arrived(const struct driver *driver)
+{
+    for (size_t i = 0; i < driver->sender_count; i++) {
+        const struct sender *sender = &driver->senders[i];
+        if (sender->sent < sender->allowed || count_outstanding(sender) > 0)
             return false;
     }
     return true;
 }
 
-static void put_message(struct traffic *traffic, struct sender *sender)
+static void put_message(struct driver *driver, struct sender *sender)
 {
-    const struct load *load = &traffic->venue.load;
+    const struct load *load = &driver->traffic->venue.load;
     struct bytes *output = &sender->link.client->output;
     struct mqtt_publish publish = {.topic = {(const uint8_t *)sender->topic, sender->topic_size},
                                    .qos = load->qos,
@@ -67,185 +86,177 @@ static void put_message(struct traffic *traffic, struct sender *sender)
     uint8_t *payload = load_protocol(load) == PROTOCOL_ECHO
                            ? bytes_extend(output, load->payload)
                            : mqtt_put_publish(output, load_version(load), &publish);
-    stamp_write(&traffic->stamper, (struct stamp){(uint32_t)sender->link.index, sender->sent},
-                payload);
+    stamp_write(&driver->traffic->stamper,
+                (struct stamp){(uint32_t)sender->link.index, sender->sent}, payload);
     sender->sent++;
-    traffic->tally->sent++;
+    atomic_store_explicit(&sender->shared_sent, sender->sent, memory_order_release);
+    driver->tally.sent++;
     if (load->qos == 0)
         sender->acknowledged = sender->sent;
 }
 
 /* Everything that a sender may send goes out in one write. */
-static void fill_windows(struct traffic *traffic)
+static void fill_windows(struct driver *driver)
 {
-    for (size_t i = 0; i < traffic->ready_count && !traffic->senders_gone; i++) {
-        struct sender *sender = &traffic->senders[traffic->ready[i]];
+    const struct traffic *traffic = driver->traffic;
+    for (size_t i = 0; i < driver->ready_count && !traffic->senders_gone; i++) {
+        struct sender *sender = driver->ready[i];
         sender->is_ready = false;
-        uint64_t in_flight = count_outstanding(traffic, sender);
+        uint64_t in_flight = count_outstanding(sender);
         for (; in_flight < traffic->window && sender->sent < sender->allowed; in_flight++)
-            put_message(traffic, sender);
-        traffic_flush(traffic, &sender->link);
+            put_message(driver, sender);
+        link_flush(&sender->link);
     }
-    traffic->ready_count = 0;
+    driver->ready_count = 0;
 }
 
 /* A lost message and a stalled server look alike until a later message overtakes the lost one, so
  * each waiting sender sends one more. */
-static void nudge(struct traffic *traffic)
+static void nudge(struct driver *driver)
 {
-    for (size_t i = 0; i < traffic->sender_count && !traffic->senders_gone; i++) {
-        struct sender *sender = &traffic->senders[i];
-        if (sender->acknowledged == sender->sent && count_outstanding(traffic, sender) > 0) {
-            put_message(traffic, sender);
-            traffic_flush(traffic, &sender->link);
+    for (size_t i = 0; i < driver->sender_count && !driver->traffic->senders_gone; i++) {
+        struct sender *sender = &driver->senders[i];
+        if (sender->acknowledged == sender->sent && count_outstanding(sender) > 0) {
+            put_message(driver, sender);
+            link_flush(&sender->link);
         }
     }
 }
 
-static void give_up(struct traffic *traffic)
-{
-    uint64_t outstanding = 0;
-    for (size_t i = 0; i < traffic->sender_count; i++)
-        outstanding += count_outstanding(traffic, &traffic->senders[i]);
-    traffic->faults.stalled = outstanding;
-    traffic_fail(traffic, -ETIMEDOUT, "the server stopped answering");
-}
-
-static void watch_silence(struct traffic *traffic, struct silence *silence, int64_t now)
+static void watch_silence(struct driver *driver, struct silence *silence, int64_t now)
 {
     int64_t length = now - silence->since;
-    if (silence->progress != traffic->progress ||
-        (length > MILLISECOND && all_have_arrived(traffic))) {
-        *silence = (struct silence){traffic->progress, now, false};
+    uint64_t progress = count_progress(driver);
+    if (silence->progress != progress || (length > MILLISECOND && all_have_arrived(driver))) {
+        *silence = (struct silence){progress, now, false};
         return;
     }
-    if (length > traffic->tally->longest_silence)
-        traffic->tally->longest_silence = length;
+    if (length > driver->tally.longest_silence)
+        driver->tally.longest_silence = length;
     if (length > NUDGE_AFTER && !silence->nudged) {
         silence->nudged = true;
-        nudge(traffic);
-    } else if (length > clock_from_seconds(traffic->venue.load.patience)) {
-        give_up(traffic);
+        nudge(driver);
+    } else if (length > clock_from_seconds(driver->traffic->venue.load.patience)) {
+        traffic_fail(driver->traffic, -ETIMEDOUT, "the server stopped answering");
     }
 }
 
-/* Lets out the messages that are due, and sets the timer for the next. False after the last. */
-static bool follow_timetable(struct traffic *traffic, int64_t now)
+/* Lets out the messages that are due, and sets the timer for the next. False after the last.
+ * All drivers follow one timetable, and each passes over the turns of the others' senders. */
+static bool follow_timetable(struct driver *driver, int64_t now)
 {
-    struct timetable *timetable = &traffic->timetable;
-    for (; timetable->released < timetable->total; timetable->released++) {
-        int64_t due = timetable_due(timetable, timetable->released);
+    const struct traffic *traffic = driver->traffic;
+    for (;; driver->released++) {
+        struct sender *sender = &driver->senders[driver->released % driver->sender_count];
+        uint64_t round = driver->released / driver->sender_count;
+        uint64_t number = round * traffic->sender_count + sender->link.index;
+        if (number >= traffic->timetable.total)
+            return false;
+        int64_t due = timetable_due(&traffic->timetable, number);
         if (due > now) {
-            struct itimerspec timer = {.it_value = {due / SECOND, due % SECOND}};
-            if (timerfd_settime(traffic->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL) < 0)
+            struct itimerspec timer = {.it_value = clock_to_timespec(due)};
+            if (timerfd_settime(driver->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL) < 0)
                 fatal("cannot set a timer: %s", strerror(errno));
             return true;
         }
-        struct sender *sender = &traffic->senders[timetable->released % traffic->sender_count];
         sender->allowed++;
-        traffic_mark_ready(traffic, sender);
-        histogram_add(&traffic->tally->lag, now - due);
+        sender_mark_ready(sender);
+        histogram_add(&driver->tally.lag, now - due);
     }
-    return false;
 }
 
 /* False once the phase has nothing more to offer. */
-static bool keep_offering(struct traffic *traffic, const struct phase *phase, int64_t now)
+static bool keep_offering(struct driver *driver, int64_t now)
 {
+    const struct phase *phase = &driver->traffic->phase;
     if (phase->rate > 0)
-        return follow_timetable(traffic, now);
+        return follow_timetable(driver, now);
     if (phase->messages > 0)
         return false;
     /* However late this thread runs, a phase with any time at all sends its first window. */
-    if (now - traffic->timetable.start < clock_from_seconds(phase->seconds) ||
-        (phase->seconds > 0 && traffic->tally->sent == 0))
+    if (now - driver->traffic->timetable.start < clock_from_seconds(phase->seconds) ||
+        (phase->seconds > 0 && driver->tally.sent == 0))
         return true;
-    for (size_t i = 0; i < traffic->sender_count; i++)
-        traffic->senders[i].allowed = traffic->senders[i].sent;
+    for (size_t i = 0; i < driver->sender_count; i++)
+        driver->senders[i].allowed = driver->senders[i].sent;
     return false;
 }
 
-static void handle_events(struct traffic *traffic)
+static void handle_events(struct driver *driver)
 {
+    struct traffic *traffic = driver->traffic;
     struct epoll_event events[EVENTS_PER_TURN];
-    int count = epoll_wait(traffic->epoll_fd, events, EVENTS_PER_TURN, LONGEST_WAIT_MS);
+    int count = epoll_wait(driver->epoll_fd, events, EVENTS_PER_TURN, LONGEST_WAIT_MS);
     if (count < 0 && errno != EINTR)
         fatal("cannot wait for events: %s", strerror(errno));
     for (int i = 0; i < count && traffic->error == 0; i++) {
         struct link *link = events[i].data.ptr;
         if (link == NULL)
             continue;
-        ssize_t result = events[i].events == EPOLLOUT ? 0 : traffic_receive(traffic, link);
+        ssize_t result = events[i].events == EPOLLOUT ? 0 : link_receive(link);
         if (result < 0)
             traffic_fail(traffic, (int)result, client_explain((int)result));
         else
-            traffic_flush(traffic, link);
+            link_flush(link);
     }
 }
 
-/* A timetable must not wait for answers, so its window is as wide as a server's queues allow. */
-static size_t choose_window(const struct traffic *traffic, const struct phase *phase)
+static void wake(const struct driver *driver)
 {
-    const struct load *load = &traffic->venue.load;
-    size_t window = load->window;
-    if (phase->rate > 0) {
-        size_t sharers = load->shape == SHAPE_FAN_IN ? load->connections : 1;
-        size_t room = PACED_BYTES / (load->payload + TOPIC_SIZE);
-        room = (room < PACED_MESSAGES ? room : PACED_MESSAGES) / sharers;
-        window = room > window ? room : window;
-    }
-    size_t quota = traffic->sender_crowd.receive_maximum; /* [MQTT-3.3.4-7] */
-    return load->qos > 0 && quota < window ? quota : window;
+    if (eventfd_write(driver->wake_fd, 1) < 0)
+        fatal("cannot wake a thread: %s", strerror(errno));
 }
 
-static void begin_phase(struct traffic *traffic, const struct phase *phase)
+static void send_and_receive(struct driver *driver)
 {
-    const struct load *load = &traffic->venue.load;
-    traffic->window = choose_window(traffic, phase);
-    traffic->timetable = (struct timetable){.start = clock_now()};
-    if (phase->rate > 0) {
-        double publishes = phase->rate * (double)traffic->sender_count / (double)load->connections;
-        traffic->timetable.interval = 1e9 / publishes;
-        traffic->timetable.total = (uint64_t)ceil(publishes * phase->seconds);
-    }
-    bool endless = phase->rate == 0 && phase->messages == 0;
-    for (size_t i = 0; i < traffic->sender_count; i++) {
-        struct sender *sender = &traffic->senders[i];
-        sender->phase_first = sender->sent;
-        sender->allowed = endless ? UINT64_MAX : sender->sent + phase->messages;
-        traffic_mark_ready(traffic, sender);
-    }
-    for (size_t i = 0; i < load->connections; i++)
-        traffic->streams[i].worst_latency = 0;
-
-    /* A returning subscriber's first messages may have come with its CONNACK. */
-    for (size_t i = 0; i < traffic->subscriber_crowd.count; i++) {
-        if (traffic->subscribers[i].events != 0) {
-            traffic_check_buffered(traffic, &traffic->subscribers[i]);
-            traffic_flush(traffic, &traffic->subscribers[i]);
-        }
-    }
-}
-
-int traffic_run(struct traffic *traffic, const struct phase *phase, struct tally *tally)
-{
-    *tally = (struct tally){0};
-    traffic->tally = tally;
-    int64_t cpu_before = clock_thread_cpu();
-    begin_phase(traffic, phase);
-    struct silence silence = {traffic->progress, traffic->timetable.start, false};
+    struct traffic *traffic = driver->traffic;
+    struct silence silence = {count_progress(driver), traffic->timetable.start, false};
     bool offering = true;
     while (traffic->error == 0) {
         int64_t now = clock_now();
-        watch_silence(traffic, &silence, now);
-        offering = offering && keep_offering(traffic, phase, now);
-        fill_windows(traffic);
-        if (!offering && (phase->abandon || all_have_arrived(traffic)))
+        watch_silence(driver, &silence, now);
+        offering = offering && keep_offering(driver, now);
+        if (traffic->follower_count > 0) /* one of them may have opened the window */
+            sender_mark_ready(&driver->senders[0]);
+        fill_windows(driver);
+        if (!offering && (traffic->phase.abandon || all_have_arrived(driver)))
             break;
-        handle_events(traffic);
+        handle_events(driver);
     }
-    tally->elapsed = clock_now() - traffic->timetable.start;
-    tally->generator_cpu = clock_thread_cpu() - cpu_before;
-    traffic->tally = NULL;
-    return traffic->error;
+    /* One driver gives up for all. The messages of one that still had answers are not stalled. */
+    for (size_t i = 0; traffic->error == -ETIMEDOUT && silence.nudged && i < driver->sender_count;
+         i++)
+        driver->faults.stalled += count_outstanding(&driver->senders[i]);
+
+    traffic->followers_may_stop = true;
+    for (size_t i = 1; i <= traffic->follower_count; i++)
+        wake(&traffic->drivers[i]);
+}
+
+void driver_report(struct driver *follower)
+{
+    const struct traffic *traffic = follower->traffic;
+    uint64_t arrived =
+        find_slowest(&traffic->streams[follower->first_stream], follower->stream_count);
+    follower->shared_progress = follower->progress;
+    if (atomic_exchange(&follower->shared_arrived, arrived) != arrived)
+        wake(&traffic->drivers[0]);
+}
+
+static void follow(struct driver *follower)
+{
+    while (follower->traffic->error == 0 && !follower->traffic->followers_may_stop) {
+        handle_events(follower);
+        driver_report(follower);
+    }
+}
+
+void driver_run(struct driver *driver)
+{
+    int64_t cpu_before = clock_thread_cpu();
+    if (driver->sender_count > 0)
+        send_and_receive(driver);
+    else
+        follow(driver);
+    driver->tally.generator_cpu = clock_thread_cpu() - cpu_before;
 }

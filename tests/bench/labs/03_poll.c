@@ -38,8 +38,8 @@ void lab_poll(const struct options *options)
     lab_conclude(
         poll_growth > 2 && epoll_growth < 2,
         "poll visits every descriptor on every call; epoll keeps a list of the ready ones.",
-        "among %s idle clients a message cost %s times as much with poll, and %s times "
-        "with epoll.",
+        "among %s idle clients, a message cost poll %s times what it cost poll with none, and "
+        "cost epoll %s times what it cost epoll with none.",
         format_count((double)study->scenarios[STEPS - 1].load.idle).text,
         format_number(poll_growth).text, format_number(epoll_growth).text);
     free(study);

@@ -23,7 +23,7 @@ void lab_pool(const struct options *options)
     struct spread pooled = cell_spread(&study->cells[0][1], METRIC_CPU);
     lab_conclude(pooled.median > 1.05 * single.median,
                  "Two queues and two wake-ups are worth paying for slow work only.",
-                 "a message cost %s in 06 and %s in 07, %s times as much.",
+                 "a message cost %s in 06 and %s in 07, which is %s times its cost in 06.",
                  format_time(single.median).text, format_time(pooled.median).text,
                  format_number(pooled.median / single.median).text);
     lab_explain_cpus(options);

@@ -126,8 +126,8 @@ void bout_require(struct bout *bout, int result)
     bout_end(bout);
 }
 
-struct study *lab_compare(const struct options *options, size_t repeat, const int *stages,
-                          const struct scenario *scenarios, size_t count)
+struct study *lab_compare_as_given(const struct options *options, size_t repeat, const int *stages,
+                                   const struct scenario *scenarios, size_t count)
 {
     struct study *study = options_create_study(options, repeat);
     study->quiet = true;
@@ -135,7 +135,7 @@ struct study *lab_compare(const struct options *options, size_t repeat, const in
         study_add_contender(study, contender_stage(options->root, *stages));
     bool scaled_down = false;
     for (size_t i = 0; i < count; i++) {
-        study_add_scenario(study, options_apply(options, scenarios[i]));
+        study_add_scenario(study, scenarios[i]);
         scaled_down |= study->scenarios[i].scaled_down;
     }
     if (scaled_down)
@@ -146,6 +146,15 @@ struct study *lab_compare(const struct options *options, size_t repeat, const in
             require_well(study->contenders[column].name, cell_trouble(&study->cells[i][column]));
     }
     return study;
+}
+
+struct study *lab_compare(const struct options *options, size_t repeat, const int *stages,
+                          const struct scenario *scenarios, size_t count)
+{
+    struct scenario applied[MAX_SCENARIOS];
+    for (size_t i = 0; i < count; i++)
+        applied[i] = options_apply(options, scenarios[i]);
+    return lab_compare_as_given(options, repeat, stages, applied, count);
 }
 
 void lab_draw_metric(const struct study *study, enum metric metric, const char *caption)

@@ -48,6 +48,10 @@ void bout_require(struct bout *bout, int result);
 struct study *lab_compare(const struct options *options, size_t repeat, const int *stages,
                           const struct scenario *scenarios, size_t count);
 
+/* The same for scenarios that the command line's numbers must not change any further. */
+struct study *lab_compare_as_given(const struct options *options, size_t repeat, const int *stages,
+                                   const struct scenario *scenarios, size_t count);
+
 /* One bar per stage, for the study's first scenario. */
 void lab_draw_metric(const struct study *study, enum metric metric, const char *caption);
 

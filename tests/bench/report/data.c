@@ -98,6 +98,7 @@ static void write_json_cell(FILE *out, const struct study *study, size_t row, si
             ", \"corrupted\": %" PRIu64 ", \"stalled\": %" PRIu64,
             faults->lost, faults->duplicated, faults->reordered, faults->corrupted,
             faults->stalled);
+    fprintf(out, ", \"generator_threads\": %zu", cell->runs[0].generator_threads);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         fprintf(out, ",\n     \"%s\": ", metric_words[metric].key);
         write_number(out, "{\"median\": ", cell_median(cell, metric), "null");
@@ -120,9 +121,9 @@ static void write_json_scenario(FILE *out, const struct study *study, size_t row
     fprintf(out,
             ",\n   \"connections\": %zu, \"idle\": %zu, \"payload\": %zu, \"qos\": %u, "
             "\"window\": %zu, \"offered_rate\": %.0f, \"seconds\": %g, \"scaled_down\": %s,\n"
-            "   \"results\": [",
+            "   \"threads\": %zu, \"results\": [",
             load->connections, load->idle, load->payload, load->qos, load->window, load->rate,
-            load->seconds, scenario->scaled_down ? "true" : "false");
+            load->seconds, scenario->scaled_down ? "true" : "false", scenario->launch.threads);
     const char *separator = "";
     for (size_t column = 0; column < study->contender_count; column++) {
         if (study->cells[row][column].run_count == 0)

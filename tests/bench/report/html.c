@@ -88,9 +88,15 @@ static void write_charts(FILE *out, const struct study *study, size_t scenario)
     fputs("</div>\n", out);
 }
 
-static bool is_in_idle_chart(const struct study *study, size_t scenario)
+static bool is_in_line_chart(const struct study *study, size_t scenario)
 {
-    return report_is_idle_step(&study->scenarios[scenario]) && report_count_idle_steps(study) > 1;
+    return report_has_series(study, study->scenarios[scenario].series);
+}
+
+static bool has_loops(const struct study *study)
+{
+    return report_has_series(study, SERIES_ECHO_LOOPS) ||
+           report_has_series(study, SERIES_MQTT_LOOPS);
 }
 
 static void write_scenario(FILE *out, const struct study *study, size_t index)
@@ -98,17 +104,25 @@ static void write_scenario(FILE *out, const struct study *study, size_t index)
     const struct scenario *scenario = &study->scenarios[index];
     char load[SENTENCE_SIZE];
     words_load(scenario, load);
-    if (is_in_idle_chart(study, index)) {
-        fprintf(out, "<details><summary>%s</summary>\n", load);
-        write_table(out, study, index);
-        fputs("</details>\n", out);
-        return;
-    }
     fprintf(out, "<section id=\"%s\"><h2>%s</h2>\n<p>%s</p>\n", scenario->name, scenario->title,
             load);
     write_charts(out, study, index);
     write_table(out, study, index);
     fputs("</section>\n", out);
+}
+
+/* The tables behind a line chart, each folded away. */
+static void write_steps(FILE *out, const struct study *study, enum series_kind series)
+{
+    for (size_t i = 0; i < study->scenario_count; i++) {
+        if (study->scenarios[i].series != series)
+            continue;
+        char load[SENTENCE_SIZE];
+        words_load(&study->scenarios[i], load);
+        fprintf(out, "<details><summary>%s</summary>\n", load);
+        write_table(out, study, i);
+        fputs("</details>\n", out);
+    }
 }
 
 static void write_idle_scaling(FILE *out, const struct report *report)
@@ -117,18 +131,29 @@ static void write_idle_scaling(FILE *out, const struct report *report)
     size_t largest = 0;
     fputs("<section id=\"idle\"><h2>Idle scaling</h2>\n", out);
     report_write_idle_chart(out, report);
+    report_write_idle_close_up(out, report);
     for (size_t i = 0; i < study->scenario_count; i++)
-        largest = is_in_idle_chart(study, i) ? i : largest;
+        largest = study->scenarios[i].series == SERIES_IDLE ? i : largest;
     fputs("<div class=\"charts\">\n", out);
     report_write_bar_chart(out, study, largest, METRIC_MEMORY,
                            "Memory per idle connection (lower is better)");
     report_write_bar_chart(out, study, largest, METRIC_CONNECT_CPU,
                            "Server CPU to take one on (lower is better)");
     fputs("</div>\n", out);
-    for (size_t i = 0; i < study->scenario_count; i++) {
-        if (is_in_idle_chart(study, i))
-            write_scenario(out, study, i);
-    }
+    write_steps(out, study, SERIES_IDLE);
+    fputs("</section>\n", out);
+}
+
+static void write_loop_scaling(FILE *out, const struct report *report)
+{
+    const struct study *study = report->study;
+    fputs("<section id=\"loops\"><h2>Throughput against loops</h2>\n", out);
+    if (report_has_series(study, SERIES_ECHO_LOOPS))
+        report_write_echo_loops_chart(out, report);
+    write_steps(out, study, SERIES_ECHO_LOOPS);
+    if (report_has_series(study, SERIES_MQTT_LOOPS))
+        report_write_mqtt_loops_chart(out, report);
+    write_steps(out, study, SERIES_MQTT_LOOPS);
     fputs("</section>\n", out);
 }
 
@@ -145,10 +170,12 @@ static void write_summary(FILE *out, const struct report *report)
         fprintf(out, "<p class=\"fault\">Runs with a fault: %zu. The tables say which.</p>\n",
                 faults);
     fprintf(out, "<p>%s</p>\n<nav>", report->placement);
-    if (report_count_idle_steps(study) > 1)
+    if (report_has_series(study, SERIES_IDLE))
         fputs("<a href=\"#idle\">Idle scaling</a>\n", out);
+    if (has_loops(study))
+        fputs("<a href=\"#loops\">Throughput against loops</a>\n", out);
     for (size_t i = 0; i < study->scenario_count; i++) {
-        if (!is_in_idle_chart(study, i))
+        if (!is_in_line_chart(study, i))
             fprintf(out, "<a href=\"#%s\">%s</a>\n", study->scenarios[i].name,
                     study->scenarios[i].title);
     }
@@ -180,10 +207,12 @@ void report_write_html(FILE *out, const struct report *report)
     const struct study *study = report->study;
     fputs(head, out);
     write_summary(out, report);
-    if (report_count_idle_steps(study) > 1)
+    if (report_has_series(study, SERIES_IDLE))
         write_idle_scaling(out, report);
+    if (has_loops(study))
+        write_loop_scaling(out, report);
     for (size_t i = 0; i < study->scenario_count; i++) {
-        if (!is_in_idle_chart(study, i))
+        if (!is_in_line_chart(study, i))
             write_scenario(out, study, i);
     }
     write_method(out, report);

@@ -18,10 +18,14 @@ void report_write_csv(FILE *out, const struct report *report);
 void report_write_json(FILE *out, const struct report *report);
 void report_write_html(FILE *out, const struct report *report);
 
-/* The scenarios named idle-N, as one chart that stands alone as a file or inside a page. */
+/* Whether the study has enough steps of that series for a chart. */
+bool report_has_series(const struct study *study, enum series_kind series);
+
+/* The charts of the series. Each stands alone as a file, or inside a page. */
 void report_write_idle_chart(FILE *out, const struct report *report);
-bool report_is_idle_step(const struct scenario *scenario);
-size_t report_count_idle_steps(const struct study *study);
+void report_write_idle_close_up(FILE *out, const struct report *report);
+void report_write_echo_loops_chart(FILE *out, const struct report *report);
+void report_write_mqtt_loops_chart(FILE *out, const struct report *report);
 
 /* One bar per contender, with the range of its runs. */
 void report_write_bar_chart(FILE *out, const struct study *study, size_t scenario,

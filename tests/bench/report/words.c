@@ -90,6 +90,9 @@ void words_load(const struct scenario *scenario, char text[SENTENCE_SIZE])
         text_append(text, SENTENCE_SIZE, ", %zu in flight", load->window);
     if (load->interference == INTERFERENCE_SLOW)
         text_append(text, SENTENCE_SIZE, ", beside a client with slow requests");
+    if (scenario->series == SERIES_ECHO_LOOPS || scenario->series == SERIES_MQTT_LOOPS)
+        text_append(text, SENTENCE_SIZE, ", on %zu worker thread%s", scenario->launch.threads,
+                    scenario->launch.threads > 1 ? "s" : "");
     if (load->rate > 0)
         text_append(text, SENTENCE_SIZE, "; latency at %s/s", format_count(load->rate).text);
     if (scenario->scaled_down)

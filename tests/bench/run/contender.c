@@ -73,3 +73,10 @@ bool contender_speaks(const struct contender *contender, enum protocol protocol)
 {
     return contender->stage != 0 || contender->protocol == protocol;
 }
+
+bool contender_has_workers(const struct contender *contender)
+{
+    if (contender->stage == 0)
+        return strstr(contender->command, "{threads}") != NULL;
+    return contender->stage >= 7;
+}

@@ -16,17 +16,33 @@
 #include <time.h>
 #include <unistd.h>
 
+/* The kernel lists the hardware threads of each CPU's core, and the first of them names the core.
+ */
+static size_t find_core(size_t cpu)
+{
+    char path[96];
+    char siblings[32];
+    text_set(path, sizeof path, "/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list",
+             cpu);
+    proc_field(path, "", siblings, sizeof siblings);
+    return siblings[0] == '\0' ? cpu : strtoul(siblings, NULL, 10);
+}
+
 void machine_init(struct machine *machine)
 {
     struct rlimit limit;
+    *machine = (struct machine){0};
     if (sched_getaffinity(0, sizeof machine->cpus, &machine->cpus) < 0 ||
         getrlimit(RLIMIT_NOFILE, &limit) < 0)
         fatal("cannot read this process's limits: %s", strerror(errno));
     limit.rlim_cur = limit.rlim_max;
     if (setrlimit(RLIMIT_NOFILE, &limit) < 0)
         fatal("cannot raise the descriptor limit: %s", strerror(errno));
-    machine->cpu_count = (size_t)CPU_COUNT(&machine->cpus);
-    machine->descriptor_limit = limit.rlim_cur;
+    machine->descriptor_limit = (size_t)limit.rlim_cur;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, &machine->cpus))
+            machine->cpu_list[machine->cpu_count++] = (struct cpu){cpu, find_core(cpu)};
+    }
 }
 
 static void find_commit(const char *root, char *commit, size_t size)
@@ -62,56 +78,32 @@ void machine_describe(struct machine_facts *facts, const char *root)
     strftime(facts->date, sizeof facts->date, "%Y-%m-%d %H:%M UTC", &now);
 }
 
-/* How many CPUs the server has to itself; 0 if it must share with the generator. */
-static size_t count_server_cpus(const struct machine *machine, size_t wanted)
+struct placement machine_divide(const struct machine *machine, size_t wanted)
 {
-    if (wanted >= machine->cpu_count)
-        return 0;
-    return wanted > 0 ? wanted : machine->cpu_count - 1;
+    return placement_divide(machine->cpu_list, machine->cpu_count,
+                            (struct placement_wish){wanted, machine->generator_threads});
 }
 
-cpu_set_t machine_place(const struct machine *machine, size_t wanted)
+struct placement machine_place(const struct machine *machine, size_t wanted)
 {
-    cpu_set_t server = machine->cpus;
-    cpu_set_t generator = machine->cpus;
-    size_t left = count_server_cpus(machine, wanted);
-    if (left > 0) {
-        /* Counting down keeps the server off CPU 0, which tends to take the interrupts. */
-        CPU_ZERO(&server);
-        for (size_t cpu = CPU_SETSIZE; cpu-- > 0;) {
-            if (!CPU_ISSET(cpu, &machine->cpus))
-                continue;
-            CPU_ZERO(&generator);
-            CPU_SET(cpu, left > 0 ? &server : &generator);
-            left -= left > 0 ? 1 : 0;
-        }
-    }
-    if (sched_setaffinity(0, sizeof generator, &generator) < 0)
-        fatal("cannot choose a CPU: %s", strerror(errno));
-    return server;
+    struct placement placement = machine_divide(machine, wanted);
+    if (sched_setaffinity(0, sizeof placement.generator, &placement.generator) < 0)
+        fatal("cannot choose the generator's CPUs: %s", strerror(errno));
+    return placement;
 }
 
 void machine_explain_placement(const struct machine *machine, size_t wanted, char *text,
                                size_t size)
 {
-    size_t count = count_server_cpus(machine, wanted);
-    if (count == 0)
-        text_set(text, size,
-                 "Server and generator share %zu CPU%s, so more threads cannot show "
-                 "a speed-up.",
-                 machine->cpu_count, machine->cpu_count > 1 ? "s" : "");
-    else if (count == 1)
-        text_set(text, size,
-                 "Server and generator have one CPU each, so more threads cannot show "
-                 "a speed-up.");
-    else
-        text_set(text, size, "The server has %zu CPUs and the generator another.", count);
+    struct placement placement = machine_divide(machine, wanted);
+    placement_explain(&placement, text, size);
 }
 
 bool machine_fit(const struct machine *machine, struct load *load)
 {
-    /* A server needs descriptors of its own: listeners, logs, and a few for each loop. */
-    size_t reserve = 48 + 4 * machine->cpu_count;
+    /* A server needs descriptors of its own: listeners, logs, and a few for each loop. So does each
+     * of the generator's threads. */
+    size_t reserve = 48 + 4 * (machine->cpu_count + machine->generator_threads);
     if (machine->descriptor_limit < reserve + 16)
         fatal("the descriptor limit of %zu is too low: raise the hard one (ulimit -Hn)",
               machine->descriptor_limit);

@@ -3,12 +3,13 @@
 #define MACHINE_H
 
 #include "engine/load.h"
-
-#include <sched.h>
+#include "run/placement.h"
 
 struct machine {
-    cpu_set_t cpus; /* those that ninebench was started on */
+    cpu_set_t cpus;                   /* those that ninebench was started on */
+    struct cpu cpu_list[CPU_SETSIZE]; /* the same, with their cores */
     size_t cpu_count;
+    size_t generator_threads; /* as the user asked, or 0 for a fair share of the CPUs */
     size_t descriptor_limit;
 };
 
@@ -24,9 +25,11 @@ struct machine_facts {
 void machine_init(struct machine *machine);
 void machine_describe(struct machine_facts *facts, const char *root);
 
-/* Gives the calling thread a CPU of its own and returns `wanted` others for the server, or all the
- * others for 0. With too few CPUs for that, both get them all. */
-cpu_set_t machine_place(const struct machine *machine, size_t wanted);
+/* The division of the CPUs in which the server has `wanted` of them, or its fair share for 0. */
+struct placement machine_divide(const struct machine *machine, size_t wanted);
+
+/* The same, and moves the calling thread, with those that it starts later, to the generator's. */
+struct placement machine_place(const struct machine *machine, size_t wanted);
 
 /* The same, as a sentence for a report. */
 void machine_explain_placement(const struct machine *machine, size_t wanted, char *text,

@@ -8,7 +8,7 @@
 
 struct result result_blank(void)
 {
-    struct result result = {.outcome = OUTCOME_OK};
+    struct result result = {.outcome = OUTCOME_OK, .generator_load = NAN};
     for (size_t i = 0; i < METRIC_COUNT; i++)
         result.metrics[i] = NAN;
     return result;

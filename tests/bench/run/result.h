@@ -36,6 +36,8 @@ struct result {
     struct faults faults;
     uint64_t checked; /* deliveries, warm-up included */
     unsigned granted_qos;
+    size_t generator_threads;
+    double generator_load;        /* at full speed; 1 means that it could have done no more */
     double metrics[METRIC_COUNT]; /* NaN where not measured */
 };
 

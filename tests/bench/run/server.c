@@ -64,7 +64,7 @@ static void compose_command(char command[COMMAND_SIZE], const struct server *ser
         /* In stage 01 the flag limits the clients, and no load should meet that by accident. */
         if (contender->stage == 1)
             text_append(command, COMMAND_SIZE, " --threads 100000");
-        if (contender->stage >= 7 && launch->threads > 0)
+        if (contender_has_workers(contender) && launch->threads > 0)
             text_append(command, COMMAND_SIZE, " --threads %zu", launch->threads);
         if (launch->flags != NULL)
             text_append(command, COMMAND_SIZE, " %s", launch->flags);
@@ -120,7 +120,7 @@ int server_start(struct server *server, const struct contender *contender, enum 
                  struct problem *problem)
 {
     *server = (struct server){.contender = contender, .address = contender->address};
-    cpu_set_t cpus = machine_place(machine, launch->cpus);
+    server->placement = machine_place(machine, launch->cpus);
     if (contender->command[0] == '\0')
         return 0;
     /* If the port were taken, the load would go to whoever has it. */
@@ -132,8 +132,8 @@ int server_start(struct server *server, const struct contender *contender, enum 
                                address_port(&server->address), strerror(-result));
     }
     char command[COMMAND_SIZE];
-    compose_command(command, server, protocol, launch, (size_t)CPU_COUNT(&cpus));
-    process_start(&server->process, command, &cpus);
+    compose_command(command, server, protocol, launch, server->placement.server_cpus);
+    process_start(&server->process, command, &server->placement.server);
     return await_ready(server, problem);
 }
 

@@ -25,7 +25,7 @@ struct contender {
 /* How to start a server for one run. */
 struct launch {
     size_t threads;          /* 0: the server's default */
-    size_t cpus;             /* 0: all but the generator's */
+    size_t cpus;             /* 0: its fair share */
     const char *flags;       /* more flags for a stage, or NULL */
     const char *environment; /* NAME=VALUE words for sh, or NULL */
 };
@@ -34,6 +34,7 @@ struct server {
     const struct contender *contender;
     struct process process;
     struct address address;
+    struct placement placement;
     int64_t start_time; /* nanoseconds that it took to get ready */
 };
 
@@ -47,6 +48,9 @@ const char *contender_parse(struct contender *contender, const char *text, enum 
 bool contender_mosquitto(struct contender *contender);
 
 bool contender_speaks(const struct contender *contender, enum protocol protocol);
+
+/* Whether launch.threads sets its number of worker threads. */
+bool contender_has_workers(const struct contender *contender);
 
 /* Returns once the server listens. Each returns 0 or a negative errno; stop it either way. */
 int server_start(struct server *server, const struct contender *contender, enum protocol protocol,

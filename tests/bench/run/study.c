@@ -28,6 +28,14 @@ void study_add_contender(struct study *study, struct contender contender)
     study->contenders[study->contender_count++] = contender;
 }
 
+bool scenario_suits(const struct scenario *scenario, const struct contender *contender)
+{
+    bool varies_loops =
+        scenario->series == SERIES_ECHO_LOOPS || scenario->series == SERIES_MQTT_LOOPS;
+    return contender_speaks(contender, load_protocol(&scenario->load)) &&
+           (!varies_loops || contender_has_workers(contender));
+}
+
 /* Each round starts with another contender, so none always runs in the wake of the same one. */
 static void run_scenario(struct study *study, size_t round, size_t index, const char *progress)
 {
@@ -36,7 +44,7 @@ static void run_scenario(struct study *study, size_t round, size_t index, const 
         size_t column = (turn + round) % study->contender_count;
         const struct contender *contender = &study->contenders[column];
         struct cell *cell = &study->cells[index][column];
-        if (!contender_speaks(contender, load_protocol(&scenario->load)) || cell_trouble(cell))
+        if (!scenario_suits(scenario, contender) || cell_trouble(cell))
             continue;
         if (isatty(STDERR_FILENO))
             fprintf(stderr, "\r\033[K%s: %s", progress, contender->name);
@@ -125,7 +133,12 @@ double cell_median(const struct cell *cell, enum metric metric)
 
 bool cell_generator_limited(const struct cell *cell)
 {
-    double generator = cell_median(cell, METRIC_GENERATOR_BUSY);
+    if (cell->run_count == 0 || cell_trouble(cell) != NULL)
+        return false;
+    double loads[MAX_REPEAT];
+    for (size_t i = 0; i < cell->run_count; i++)
+        loads[i] = cell->runs[i].generator_load;
+    double generator = spread_of(loads, cell->run_count).median;
     double server = cell_median(cell, METRIC_SERVER_BUSY);
     return generator > 0.9 || (generator > 0.6 && generator > server);
 }

@@ -1,4 +1,4 @@
-/* A comparison: every scenario against every contender that speaks its protocol, several times.
+/* A comparison: every scenario against every contender that it suits, several times.
  * The runs are interleaved, so that a machine's slow minute falls on all contenders alike. */
 #ifndef STUDY_H
 #define STUDY_H
@@ -7,7 +7,7 @@
 
 enum {
     MAX_REPEAT = 25,
-    MAX_SCENARIOS = 16,
+    MAX_SCENARIOS = 32,
     MAX_CONTENDERS = 20
 };
 
@@ -41,6 +41,10 @@ struct study *study_create(const struct machine *machine, size_t repeat);
 /* Shrinks the scenario to the descriptor limit if it must. */
 void study_add_scenario(struct study *study, struct scenario scenario);
 void study_add_contender(struct study *study, struct contender contender);
+
+/* A server takes a scenario in a protocol that it speaks. One that varies the number of worker
+ * threads is only for servers that have such a setting. */
+bool scenario_suits(const struct scenario *scenario, const struct contender *contender);
 
 /* Shows progress on stderr. */
 void study_run(struct study *study);

@@ -52,7 +52,7 @@ static void connect_everyone(struct trial *trial)
     usage_await_rest(pid);
     double memory = usage_memory(pid);
     double cpu = proc_cpu(pid);
-    trial->traffic = traffic_create(&trial->venue, problem);
+    trial->traffic = traffic_create(&trial->venue, trial->result.generator_threads, problem);
     if (crowd_open(&trial->idle, &trial->venue, ROLE_IDLE, load->idle, problem) < 0 ||
         traffic_connect(trial->traffic) < 0) {
         check_for_wall(trial);
@@ -86,6 +86,7 @@ bool trial_begin(struct trial *trial, const struct machine *machine,
                      &trial->result.problem) < 0)
         return false;
     trial->venue = venue_make(&trial->server.address, load);
+    trial->result.generator_threads = load_threads(load, trial->server.placement.generator_threads);
     if (load->shape != SHAPE_STORM)
         connect_everyone(trial);
     return trial_is_well(trial);
@@ -123,6 +124,10 @@ static void record_cost(struct trial *trial, double cpu, double switches)
     metrics[METRIC_SWITCHES] = switches / messages;
     metrics[METRIC_SERVER_BUSY] = cpu / (double)tally->elapsed;
     metrics[METRIC_GENERATOR_BUSY] = (double)tally->generator_cpu / (double)tally->elapsed;
+    /* The generator is at its limit when any one thread is, or when all its CPUs are. */
+    trial->result.generator_load =
+        fmax((double)tally->busiest_thread_cpu / (double)tally->elapsed,
+             metrics[METRIC_GENERATOR_BUSY] / (double)trial->server.placement.generator_cpus);
 }
 
 static void record_latency(struct trial *trial)
@@ -183,6 +188,7 @@ static void measure_storm(struct trial *trial, double seconds)
         usage_await_rest(pid);
     } while (trial_is_well(trial) && clock_now() < end);
     trial->result.checked += tally->delivered;
+    tally->busiest_thread_cpu = tally->generator_cpu;
     record_cost(trial, cpu, switches);
     record_latency(trial);
 }

@@ -6,12 +6,22 @@
 #include "run/result.h"
 #include "run/server.h"
 
+/* The scenarios of a series differ in one number, and are drawn as one chart. */
+enum series_kind {
+    SERIES_NONE,
+    SERIES_IDLE,       /* more and more idle clients */
+    SERIES_ECHO_LOOPS, /* more and more worker threads */
+    SERIES_MQTT_LOOPS,
+    SERIES_COUNT
+};
+
 struct scenario {
     char name[NAME_SIZE];
     const char *title;
     struct load load;
     struct launch launch;
     bool scaled_down;
+    enum series_kind series;
 };
 
 struct trial {
