@@ -28,6 +28,7 @@ struct server_bootstrap {
     uint16_t port;       /* 0: any */
     int backlog;         /* 0: SOMAXCONN */
     const struct channel_options *child;
+    bool ipv6_only; /* "::" then leaves IPv4 alone, so that "0.0.0.0" can have the same port */
 };
 
 /* Main thread. Listens until the boss group is shut down, and writes the "ADDR:PORT" that it got.

@@ -99,6 +99,8 @@ static int listen_on(int fd, union endpoint_address *address,
     int result = channel_options_apply(bootstrap->child, fd);
     if (result < 0)
         return result;
+    if (bootstrap->ipv6_only && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on) < 0)
+        return -errno;
     if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0 ||
         bind(fd, &address->any, size) < 0 ||
         listen(fd, bootstrap->backlog != 0 ? bootstrap->backlog : SOMAXCONN) < 0 ||
