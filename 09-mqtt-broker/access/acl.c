@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-/* The lines before the first `user` line belong to the user with the empty name. */
+/* The lines before the first `user` line are for anonymous clients, and are kept under the name "".
+ */
 struct acl_user {
     struct table_link link;
     struct acl_user *older;
@@ -136,7 +137,8 @@ static const struct rule_set *own_rules(const struct acl *acl, const struct iden
     return user != NULL ? &user->rules : &none;
 }
 
-/* An unsafe name fails closed both ways: it earns no grant, and it escapes no denial. */
+/* A client whose name is unsafe for a pattern (see rule_is_safe_for) gets the stricter answer: such
+ * a pattern grants it nothing, and such a `pattern deny` denies it every topic. */
 static enum verdict judge(const struct rule_set *set, const struct identity *who,
                           enum rights wanted, struct span topic)
 {
@@ -174,7 +176,9 @@ static size_t deepest(const struct rule *rule)
     return levels;
 }
 
-/* Tries one example of each depth. Past the deepest denial, all depths fare alike. */
+/* Whether some topic matches both `grant` and `filter`, and is not denied. There are endlessly many
+ * topics, but one example for each number of levels is enough (see rule_example). We can stop one
+ * level below the deepest denial, because no denial can tell deeper topics apart. */
 static bool grant_leaves_a_topic(const struct acl *acl, const struct identity *who,
                                  const struct rule *grant, struct span filter, size_t denial_levels)
 {

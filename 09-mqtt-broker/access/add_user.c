@@ -26,7 +26,8 @@ struct entry {
     char hash[HASH_TEXT_SIZE];
 };
 
-/* The name has to come back the same when the file is read. */
+/* Refuses a name that would not be read back as written. A colon ends the name, a # starts a
+ * comment, and spaces at either end are trimmed. */
 static bool can_be_stored(const char *name)
 {
     return name[0] != '#' && strpbrk(name, ":\r\n") == NULL &&
@@ -53,6 +54,8 @@ static const char *read_stdin(char **password)
     if (strlen(*password) != (size_t)length)
         return "the password has a NUL byte, as UTF-16 does; send it as UTF-8";
     (*password)[strcspn(*password, "\r\n")] = '\0';
+    const struct span typed = text_without_byte_order_mark(span_of(*password));
+    memmove(*password, typed.data, typed.length + 1);
     return NULL;
 }
 
@@ -87,7 +90,17 @@ static const char *make_entry(struct entry *entry)
     return fault;
 }
 
-/* Lines are not judged, since this command is the cure for a hash that the broker cannot read. */
+/* In a file of UTF-16, or one whose lines end in CR alone, we cannot tell where a line ends.
+ * Dropping one user's "line" could then drop every user after it. */
+static bool is_one_line(struct span line)
+{
+    line = text_trim(line);
+    return memchr(line.data, '\0', line.length) == NULL &&
+           memchr(line.data, '\r', line.length) == NULL;
+}
+
+/* Copies hashes without checking them. Otherwise one line that the broker cannot read would block
+ * this command, which is how such a line is mended. */
 static int copy_other_lines(FILE *old, FILE *new, const char *name)
 {
     char *buffer = NULL;
@@ -95,10 +108,12 @@ static int copy_other_lines(FILE *old, FILE *new, const char *name)
     int result = 0;
     for (ssize_t length; result == 0 && (length = getline(&buffer, &capacity, old)) > 0;) {
         struct span line = {(const uint8_t *)buffer, (size_t)length};
-        if (text_is(text_trim(text_next_field(&line, ':')), name))
+        if (!is_one_line(line))
+            result = -EILSEQ;
+        else if (text_is(text_trim(text_next_field(&line, ':')), name))
             continue;
-        if (fwrite(buffer, (size_t)length, 1, new) != 1 ||
-            (buffer[length - 1] != '\n' && fputc('\n', new) == EOF))
+        else if (fwrite(buffer, (size_t)length, 1, new) != 1 ||
+                 (buffer[length - 1] != '\n' && fputc('\n', new) == EOF))
             result = -errno;
     }
     if (result == 0 && !feof(old))
@@ -107,8 +122,9 @@ static int copy_other_lines(FILE *old, FILE *new, const char *name)
     return result;
 }
 
-/* The owner and mode go with the lines, or a broker that runs as another user is locked out. */
-static int inherit(const char *path, FILE *new, const char *name)
+/* The new file gets the old one's owner and mode as well as its lines. Otherwise, after root had
+ * run this command, a broker that runs as another user could no longer read the file. */
+static int copy_old_file(const char *path, FILE *new, const char *name)
 {
     FILE *old = fopen(path, "re");
     if (old == NULL)
@@ -125,14 +141,14 @@ static int inherit(const char *path, FILE *new, const char *name)
 }
 
 /* Closes `fd`. */
-static int write_successor(int fd, const char *path, const struct entry *entry)
+static int write_new_file(int fd, const char *path, const struct entry *entry)
 {
     FILE *new = fdopen(fd, "w");
     if (new == NULL) {
         close(fd);
         return -ENOMEM;
     }
-    int result = inherit(path, new, entry->name);
+    int result = copy_old_file(path, new, entry->name);
     if (result == 0 && (fprintf(new, "%s:%s\n", entry->name, entry->hash) < 0 || fflush(new) != 0 ||
                         fsync(fd) < 0))
         result = -errno;
@@ -149,7 +165,7 @@ static int replace(const char *path, const struct entry *entry)
     const int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return -errno;
-    int result = write_successor(fd, path, entry);
+    int result = write_new_file(fd, path, entry);
     if (result == 0 && rename(temporary, path) < 0)
         result = -errno;
     if (result < 0 && unlink(temporary) < 0)
@@ -157,8 +173,9 @@ static int replace(const char *path, const struct entry *entry)
     return result;
 }
 
-/* The lock is on the folder, because the file is about to be another. Without it, two commands at
- * once would both copy the old file, and one user would be lost. */
+/* Without a lock, two commands at once would both copy the old file, and one new user would be
+ * lost. We lock the folder, since a lock on the file would stay with the old file when it is
+ * replaced. */
 static int replace_under_lock(const char *path, const struct entry *entry)
 {
     char *copy = text_copy(span_of(path));
@@ -182,7 +199,9 @@ int add_user(const char *path, const char *name)
     }
     char target[PATH_MAX]; /* replace what a symbolic link points to, not the link */
     const int result = replace_under_lock(realpath(path, target) != NULL ? target : path, &entry);
-    if (result < 0)
+    if (result == -EILSEQ)
+        reactor_log("cannot change %s; save it as UTF-8, with LF or CRLF line ends", path);
+    else if (result < 0)
         reactor_log("cannot write %s: %s; check the path and the permissions of its folder", path,
                     strerror(-result));
     else

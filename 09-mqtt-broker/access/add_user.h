@@ -3,8 +3,9 @@
 #define ACCESS_ADD_USER_H
 
 /* Reads a password from the terminal or from stdin, and gives it to `name` in the password file,
- * which is made if it is missing. Other lines stay as they are. A reader sees the old file or the
- * new one, never a part. Returns 0, or logs the cause and returns a negative errno. */
+ * which is made if it is missing. Other lines stay as they are. The file is replaced in one step,
+ * so a broker that reads it meanwhile gets either the old file or the new one. Returns 0, or logs
+ * the cause and returns a negative errno. */
 int add_user(const char *path, const char *name);
 
 #endif

@@ -1,5 +1,6 @@
-/* A pattern is compared with a topic level by level, and its names are filled in on the way, so a
- * check allocates nothing and a name is never read as a wildcard. */
+/* In a pattern, the marks %c and %u stand for the client id and the user name. We never build the
+ * filled-in filter. We compare the pattern with the topic level by level, and look at the name when
+ * we reach a mark. So a check allocates nothing, and a name can never act as a wildcard. */
 #include "access/rule.h"
 
 #include "codec/topic.h"
@@ -43,7 +44,7 @@ bool rule_is_safe_for(const struct rule *rule, const struct identity *who)
            (rule->users == 0 || is_one_plain_level(who->user));
 }
 
-/* Takes a mark or one byte off a level of the rule, and returns what it stands for. */
+/* Takes the next piece off `level`. Returns the name if it is a mark, and else that one byte. */
 static struct span next_piece(const struct rule *rule, const struct identity *who,
                               struct span *level)
 {
@@ -74,7 +75,8 @@ bool rule_matches(const struct rule *rule, const struct identity *who, struct sp
 {
     if (rule->client_ids == 0 && rule->users == 0)
         return topic_matches(rule->filter, topic);
-    /* The $ has to be in the file: the client id "$SYS" gains nothing from "%c/#". */
+    /* A topic that starts with $ needs a rule that starts with $. Otherwise the pattern "%c/#"
+     * would open the broker's own topics to a client that calls itself "$SYS". */
     if (topic_is_reserved(topic) && !topic_is_reserved(rule->filter))
         return false;
     struct topic_levels given = topic_levels_of(topic);
@@ -93,7 +95,7 @@ size_t rule_fixed_levels(struct span filter)
     return count_marks(filter, "/") + (filter.data[filter.length - 1] != '#');
 }
 
-/* A filter's next level, with "+" for a wildcard and for all that lies past the end. */
+/* A filter's next level. A "#" is returned as "+", and so is every level after the filter's end. */
 static struct span next_level_or_any(struct topic_levels *levels)
 {
     const struct span level = levels->finished ? span_of("#") : topic_next_level(levels);

@@ -22,18 +22,22 @@ struct rule {
 /* Copies the filter, which must be valid. Release with free(). */
 struct rule *rule_new(enum rights rights, struct span filter, bool is_pattern);
 
-/* False if a name that the rule fills in has a +, # or /, and could so reach others' topics. */
+/* False if a name that the rule uses has a +, # or / in it. With the pattern "home/%c/#", the
+ * client id "alice/lamp" would otherwise reach topics that belong to the client "alice". */
 bool rule_is_safe_for(const struct rule *rule, const struct identity *who);
 
-/* Never true for a rule that fills in a name which the client does not have. */
+/* A pattern with %u never matches for an anonymous client. */
 bool rule_matches(const struct rule *rule, const struct identity *who, struct span topic);
 
 /* The levels of a filter, not counting a last #. */
 size_t rule_fixed_levels(struct span filter);
 
-/* The most ordinary topic of `levels` levels that both the rule and `filter` match; empty if there
- * is none. Where both have a wildcard it has the level "+", which equals no rule's literal level.
- * So if this topic is denied, all such topics are. The caller frees its data. */
+/* Makes a topic of `levels` levels that both the rule and `filter` match, or an empty span if there
+ * is none. The caller frees its data.
+ *
+ * Where both have a wildcard, the topic gets the level "+". For the rule "a/+/+" and the filter
+ * "+/b/#", it is "a/b/+". A denial can match that last level only with a wildcard of its own. So if
+ * the example is denied, then so is every topic that it stands for. */
 struct span rule_example(const struct rule *rule, const struct identity *who, struct span filter,
                          size_t levels);
 

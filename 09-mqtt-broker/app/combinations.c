@@ -1,26 +1,98 @@
 #include "app/combinations.h"
 
+#include "app/listener_plan.h"
 #include "base/address.h"
 #include "codec/topic.h"
+#include "reactor/log.h"
 
-static const char *check_exposure(const struct settings *settings)
+#include <stdlib.h>
+
+/* Logs the message if `is_fault`, and returns the number of faults: 0 or 1. */
+static size_t refuse_if(bool is_fault, const char *message)
 {
-    const bool open_by_accident = settings->mode == MODE_MQTT && settings->password_file == NULL &&
-                                  !settings->allow_anonymous;
-    if (open_by_accident && !address_is_loopback(settings->bind))
-        return "--bind beyond loopback would let anyone in; "
-               "give --password-file FILE, or --allow-anonymous";
-    if (open_by_accident && settings->proxy_port != PORT_OFF &&
-        !address_is_loopback(settings->proxy_bind))
-        return "--proxy-bind beyond loopback would let anyone in; "
-               "give --password-file FILE, or --allow-anonymous";
-    if (settings->http_password == NULL && !address_is_loopback(settings->http_bind))
-        return "--http-bind beyond loopback would show the dashboard to anyone; "
-               "give --http-password";
-    return NULL;
+    if (is_fault)
+        reactor_log("%s", message);
+    return is_fault;
 }
 
-/* The two may be one list; no prefix is compared with itself. */
+static bool is_open_to_the_network(const struct settings *settings,
+                                   const struct listener_spec *spec)
+{
+    /* With --mode echo, a WebSocket or PROXY listener still speaks MQTT. */
+    const bool speaks_mqtt =
+        spec->kind == LISTENER_PLAIN ? settings->mode == MODE_MQTT : spec->kind != LISTENER_HTTP;
+    return speaks_mqtt && !spec->admits_anonymous && !address_is_loopback(spec->address);
+}
+
+/* For a broker that checks no passwords. */
+static size_t refuse_open_listeners(const struct settings *settings)
+{
+    const struct listener_plan plan = listener_plan_make(settings);
+    const char *reported = ""; /* --port and --ws-port share --bind, and one line is enough */
+    size_t faults = 0;
+    for (const struct listener_spec *spec = plan.items; spec < plan.items + plan.count; spec++) {
+        if (!is_open_to_the_network(settings, spec) || strcmp(spec->address_flag, reported) == 0)
+            continue;
+        reported = spec->address_flag;
+        reactor_log("%s beyond loopback would let anyone in; "
+                    "give --password-file FILE, or --allow-anonymous",
+                    spec->address_flag);
+        faults++;
+    }
+    free(plan.items);
+    return faults;
+}
+
+bool combinations_check_access(const struct settings *settings, const struct ninemq_hooks *hooks)
+{
+    const bool has_own_logins = hooks != NULL && hooks->authenticate != NULL;
+    const bool has_own_acl = hooks != NULL && hooks->authorize != NULL;
+    size_t faults = 0;
+    if (settings->password_file == NULL && !settings->allow_anonymous && !has_own_logins)
+        faults += refuse_open_listeners(settings);
+    faults +=
+        refuse_if(settings->http_password == NULL && !address_is_loopback(settings->http_bind),
+                  "--http-bind beyond loopback would show the dashboard to anyone; "
+                  "give --http-password");
+    faults += refuse_if(settings->add_user != NULL && settings->password_file == NULL,
+                        "--add-user has no file to write to; give --password-file FILE");
+    faults += refuse_if(has_own_logins && settings->password_file != NULL,
+                        "this program checks logins itself; leave out --password-file");
+    faults += refuse_if(has_own_acl && settings->acl_file != NULL,
+                        "this program decides on topics itself; leave out --acl-file");
+    return faults == 0;
+}
+
+static bool clash(const struct listener_spec *a, const struct listener_spec *b)
+{
+    if (a->port != b->port || a->port == 0)
+        return false;
+    const bool same_family = (strchr(a->address, ':') != NULL) == (strchr(b->address, ':') != NULL);
+    return address_overlaps(a->address, b->address) &&
+           (same_family || !(a->ipv6_only || b->ipv6_only));
+}
+
+bool combinations_check_ports(const struct settings *settings)
+{
+    const struct listener_plan plan = listener_plan_make(settings);
+    size_t faults = 0;
+    for (const struct listener_spec *later = plan.items; later < plan.items + plan.count; later++) {
+        const struct listener_spec *earlier = plan.items;
+        while (earlier < later && !clash(earlier, later))
+            earlier++;
+        if (earlier == later)
+            continue;
+        reactor_log("%s on %s and %s on %s both want port %u; give one of them another",
+                    earlier->port_flag, earlier->address, later->port_flag, later->address,
+                    later->port);
+        faults++;
+    }
+    free(plan.items);
+    return faults == 0;
+}
+
+/* Whether a prefix in `a` and a prefix in `b` share a topic. If both are the same list, a prefix is
+ * not compared with itself. */
 static bool overlap(const struct string_list *a, const struct string_list *b)
 {
     for (size_t i = 0; i < a->count; i++) {
@@ -34,30 +106,26 @@ static bool overlap(const struct string_list *a, const struct string_list *b)
     return false;
 }
 
-static const char *check_bridge(const struct bridge_settings *bridge)
+bool combinations_check_bridge(const struct bridge_settings *bridge)
 {
     const bool has_prefix = bridge->up.count > 0 || bridge->down.count > 0;
     if (bridge->addresses.count == 0)
-        return has_prefix ? "the bridge has nowhere to go; give --bridge-address ADDR:PORT" : NULL;
-    if (bridge->client_id == NULL)
-        return "the bridge has no client id; give --bridge-client-id, different on each broker";
-    if (!has_prefix)
-        return "the bridge has no topics; give --bridge-up PREFIX or --bridge-down PREFIX";
-    if (overlap(&bridge->up, &bridge->down))
-        return "a --bridge-up prefix and a --bridge-down prefix overlap, so messages would loop; "
-               "choose prefixes that share no topic";
-    if (overlap(&bridge->up, &bridge->up) || overlap(&bridge->down, &bridge->down))
-        return "two bridge prefixes of one direction overlap, so messages would go twice; "
-               "keep the shorter one";
-    if (bridge->password != NULL && bridge->user == NULL)
-        return "MQTT 3.1.1 sends no password without a user name; give --bridge-user";
-    return NULL;
-}
-
-const char *combinations_check(const struct settings *settings)
-{
-    if (settings->add_user != NULL && settings->password_file == NULL)
-        return "--add-user has no file to write to; give --password-file FILE";
-    const char *fault = check_exposure(settings);
-    return fault != NULL ? fault : check_bridge(&settings->bridge);
+        return !refuse_if(has_prefix,
+                          "the bridge has nowhere to go; give --bridge-address ADDR:PORT");
+    size_t faults = 0;
+    faults +=
+        refuse_if(bridge->client_id == NULL,
+                  "the bridge has no client id; give --bridge-client-id, different on each broker");
+    faults += refuse_if(
+        !has_prefix, "the bridge has no topics; give --bridge-up PREFIX or --bridge-down PREFIX");
+    faults += refuse_if(
+        overlap(&bridge->up, &bridge->down),
+        "a --bridge-up prefix and a --bridge-down prefix overlap, so messages would loop; "
+        "choose prefixes that share no topic");
+    faults += refuse_if(overlap(&bridge->up, &bridge->up) || overlap(&bridge->down, &bridge->down),
+                        "two bridge prefixes of one direction overlap, so messages would go twice; "
+                        "keep the shorter one");
+    faults += refuse_if(bridge->password != NULL && bridge->user == NULL,
+                        "MQTT 3.1.1 sends no password without a user name; give --bridge-user");
+    return faults == 0;
 }

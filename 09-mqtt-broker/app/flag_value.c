@@ -1,6 +1,8 @@
-/* Turns a flag's text into its field: one function for each kind of value. */
+/* Checks a flag's value, and stores it in the flag's field of the settings. There is one function
+ * for each kind of value. */
 #include "app/flags.h"
 
+#include "app/listener_plan.h"
 #include "base/address.h"
 #include "base/text_file.h"
 #include "codec/topic.h"
@@ -20,7 +22,7 @@ static char *field_of(const struct flag *flag, struct settings *settings)
 bool flag_is_repeatable(const struct flag *flag)
 {
     return flag->kind == FLAG_NAMES || flag->kind == FLAG_ORIGINS || flag->kind == FLAG_ENDPOINTS ||
-           flag->kind == FLAG_PREFIXES;
+           flag->kind == FLAG_PREFIXES || flag->kind == FLAG_LISTENERS;
 }
 
 static bool set_switch(bool *field, struct span value)
@@ -46,7 +48,7 @@ static bool set_number(uint64_t *field, struct span value, const struct flag *fl
     return *field >= flag->lowest;
 }
 
-/* Only a listener that is off by default can be turned off. */
+/* "off" is accepted only for a port whose default is "off". */
 static bool set_port(int32_t *field, struct span value, const struct flag *flag)
 {
     uint64_t number;
@@ -67,7 +69,8 @@ static bool set_choice(unsigned *field, struct span value, struct span choices)
     return false;
 }
 
-/* Such text may be sent to a client, so it has to be a valid MQTT string. */
+/* Some text, such as --server-reference, is sent to clients, so it has to be a valid MQTT string.
+ */
 static bool is_text(struct span value)
 {
     return value.length > 0 && value.length <= UINT16_MAX && topic_check_text(value) == NULL;
@@ -94,10 +97,13 @@ static struct span without_last_slash(struct span value)
     return value;
 }
 
-/* Browsers send scheme://host[:port] and no path, so anything else could never match. */
+/* Browsers send scheme://host[:port] with no path, so an origin with a path could never match.
+ * Arduino's WebSockets client sends "file://". */
 static bool is_origin(const char *value)
 {
     const char *separator = strstr(value, "://");
+    if (strcmp(value, "file://") == 0)
+        return true;
     if (separator == NULL)
         return strcmp(value, "*") == 0 || strcmp(value, "null") == 0;
     const struct span host = without_last_slash(span_of(separator + strlen("://")));
@@ -131,8 +137,13 @@ bool flag_set(const struct flag *flag, struct settings *settings, const char *va
         return address_is_numeric(value) && set_text((char **)field, text);
     case FLAG_NAMES:
         return append((struct string_list *)field, text);
+    case FLAG_LISTENERS:
+        return listener_parse(value, &(struct listener_spec){0}) &&
+               append((struct string_list *)field, text);
     case FLAG_ORIGINS:
-        return is_origin(value) && append((struct string_list *)field, without_last_slash(text));
+        return is_origin(value) &&
+               append((struct string_list *)field,
+                      text_is(text, "file://") ? text : without_last_slash(text));
     case FLAG_ENDPOINTS:
         return is_endpoint(value) && append((struct string_list *)field, text);
     case FLAG_PREFIXES:
@@ -155,6 +166,41 @@ void flag_free(const struct flag *flag, struct settings *settings)
     free(list->items);
 }
 
+static bool texts_differ(const char *a, const char *b)
+{
+    return a == NULL || b == NULL ? a != b : strcmp(a, b) != 0;
+}
+
+static bool lists_differ(const struct string_list *a, const struct string_list *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++) {
+        if (texts_differ(a->items[i], b->items[i]))
+            return true;
+    }
+    return a->count != b->count;
+}
+
+bool flag_differs(const struct flag *flag, const struct settings *a, const struct settings *b)
+{
+    const char *first = (const char *)a + flag->offset;
+    const char *second = (const char *)b + flag->offset;
+    switch (flag->kind) {
+    case FLAG_SWITCH:
+        return memcmp(first, second, sizeof(bool)) != 0;
+    case FLAG_NUMBER:
+    case FLAG_SIZE:
+        return memcmp(first, second, sizeof(uint64_t)) != 0;
+    case FLAG_PORT:
+    case FLAG_CHOICE:
+        return memcmp(first, second, sizeof(int32_t)) != 0;
+    case FLAG_TEXT:
+    case FLAG_ADDRESS:
+        return texts_differ(*(const char *const *)first, *(const char *const *)second);
+    default:
+        return lists_differ((const struct string_list *)first, (const struct string_list *)second);
+    }
+}
+
 void flag_expectation(const struct flag *flag, char text[FLAG_EXPECTATION_SIZE])
 {
     static const char *const phrases[] = {
@@ -163,6 +209,7 @@ void flag_expectation(const struct flag *flag, char text[FLAG_EXPECTATION_SIZE])
         [FLAG_TEXT] = "1 to 65535 bytes of UTF-8",
         [FLAG_ADDRESS] = "a numeric address, such as 127.0.0.1 or ::1",
         [FLAG_NAMES] = "a name",
+        [FLAG_LISTENERS] = "a numeric ADDR:PORT, then ws, proxy or neither, then anonymous or not",
         [FLAG_ORIGINS] = "one origin with no path, such as https://example.com, or *",
         [FLAG_ENDPOINTS] = "a numeric ADDR:PORT, such as 192.0.2.1:1883 or [2001:db8::1]:1883",
         [FLAG_PREFIXES] = "whole topic levels with no wildcard, such as site/1/up",

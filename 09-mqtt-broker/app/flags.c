@@ -1,4 +1,4 @@
-/* The table itself, and --help. notes/settings.md says more about each row. */
+/* The table of settings, and --help. notes/settings.md says more about each row. */
 #include "app/flags.h"
 
 #include "base/text_file.h"
@@ -25,6 +25,8 @@ const struct flag flags[] = {
      "the port; 0 for any; 9000 for echo"},
     {"bind", "ADDR", FLAG_ADDRESS, FIELD(bind), "127.0.0.1", 0, 0,
      "the address of --port and --ws-port"},
+    {"listener", "SPEC", FLAG_LISTENERS, FIELD(listeners), NULL, 0, 0,
+     "'ADDR:PORT [ws|proxy] [anonymous]'"},
     {"backlog", "N", FLAG_NUMBER, FIELD(backlog), "4096", 1, INT32_MAX,
      "connections that may wait to be accepted"},
     {"threads", "N", FLAG_NUMBER, FIELD(threads), NULL, 1, 64,
@@ -120,15 +122,48 @@ const struct flag flags[] = {
 };
 /* clang-format on */
 
-_Static_assert(sizeof flags / sizeof flags[0] == FLAG_COUNT, "FLAG_COUNT counts the rows");
+const size_t flag_count = sizeof flags / sizeof flags[0];
+_Static_assert(sizeof flags / sizeof flags[0] <= MAX_FLAGS, "MAX_FLAGS is too small");
+
+static bool is_among(const struct flag *flag, const char *names)
+{
+    for (struct span rest = span_of(names); rest.length > 0;) {
+        if (text_is(text_next_word(&rest), flag->name))
+            return true;
+    }
+    return false;
+}
+
+bool flag_is_for_command_line_only(const struct flag *flag)
+{
+    return is_among(flag, "config check-config add-user");
+}
+
+bool flag_is_reloadable(const struct flag *flag)
+{
+    return is_among(flag, "password-file acl-file allow-anonymous");
+}
 
 const struct flag *flag_find(struct span name)
 {
-    for (size_t i = 0; i < FLAG_COUNT; i++) {
+    for (size_t i = 0; i < flag_count; i++) {
         if (text_is(name, flags[i].name))
             return &flags[i];
     }
     return NULL;
+}
+
+const struct flag *flag_find_abbreviated(struct span name)
+{
+    const struct flag *found = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < flag_count; i++) {
+        if (span_starts_with(span_of(flags[i].name), name)) {
+            found = &flags[i];
+            count++;
+        }
+    }
+    return count == 1 ? found : flag_find(name);
 }
 
 static void print_row(const char *name, const char *placeholder, const char *help)
@@ -141,7 +176,7 @@ void flags_print_help(const char *program)
 {
     printf("Usage: %s [FLAG]...\nAn MQTT 3.1, 3.1.1 and 5.0 broker. A SIZE may end in K, M or G.\n",
            program);
-    for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++) {
+    for (const struct flag *flag = flags; flag < flags + flag_count; flag++) {
         putchar('\n');
         print_row(flag->name, flag->placeholder, flag->help);
         if (flag->initial != NULL)

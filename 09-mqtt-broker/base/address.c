@@ -21,11 +21,32 @@ bool address_is_loopback(const char *address)
            (IN6_IS_ADDR_V4MAPPED(&bytes) && bytes.s6_addr[12] == IN_LOOPBACKNET);
 }
 
-bool address_split(const char *text, char address[INET6_ADDRSTRLEN], uint16_t *port)
+/* An IPv4 address comes back in its IPv6 form, ::ffff:192.0.2.1. */
+static struct in6_addr as_ipv6(const char *address)
+{
+    struct in6_addr bytes = {.s6_addr = {[10] = 0xff, [11] = 0xff}};
+    if (inet_pton(AF_INET, address, &bytes.s6_addr[12]) != 1)
+        (void)inet_pton(AF_INET6, address, &bytes); /* the settings have checked it */
+    return bytes;
+}
+
+static bool covers(struct in6_addr wide, struct in6_addr narrow)
+{
+    const struct in6_addr all_ipv4 = as_ipv6("0.0.0.0");
+    return IN6_ARE_ADDR_EQUAL(&wide, &narrow) || IN6_IS_ADDR_UNSPECIFIED(&wide) ||
+           (IN6_ARE_ADDR_EQUAL(&wide, &all_ipv4) && IN6_IS_ADDR_V4MAPPED(&narrow));
+}
+
+bool address_overlaps(const char *first, const char *second)
+{
+    return covers(as_ipv6(first), as_ipv6(second)) || covers(as_ipv6(second), as_ipv6(first));
+}
+
+bool address_split_local(const char *text, char address[INET6_ADDRSTRLEN], uint16_t *port)
 {
     const char *colon = strrchr(text, ':');
     uint64_t number;
-    if (colon == NULL || !text_to_number(span_of(colon + 1), UINT16_MAX, &number) || number == 0)
+    if (colon == NULL || !text_to_number(span_of(colon + 1), UINT16_MAX, &number))
         return false;
     *port = (uint16_t)number;
 
@@ -37,4 +58,9 @@ bool address_split(const char *text, char address[INET6_ADDRSTRLEN], uint16_t *p
     address[length] = '\0';
     struct in6_addr bytes;
     return inet_pton(bracketed ? AF_INET6 : AF_INET, address, &bytes) == 1;
+}
+
+bool address_split(const char *text, char address[INET6_ADDRSTRLEN], uint16_t *port)
+{
+    return address_split_local(text, address, port) && *port != 0;
 }

@@ -9,7 +9,13 @@
 bool address_is_numeric(const char *address);
 bool address_is_loopback(const char *address);
 
-/* Splits "192.0.2.1:1883" or "[2001:db8::1]:1883". False if `text` is neither. */
+/* Whether two listeners on one port would clash: they have the same address, or one has a wildcard
+ * address that covers the other. 0.0.0.0 covers all of IPv4, and :: covers IPv4 and IPv6. */
+bool address_overlaps(const char *first, const char *second);
+
+/* Splits "192.0.2.1:1883" or "[2001:db8::1]:1883". False if `text` is neither. Only the first of
+ * the two takes port 0, which asks the system for any free port. */
+bool address_split_local(const char *text, char address[INET6_ADDRSTRLEN], uint16_t *port);
 bool address_split(const char *text, char address[INET6_ADDRSTRLEN], uint16_t *port);
 
 #endif

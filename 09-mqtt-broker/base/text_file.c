@@ -11,28 +11,51 @@
 
 enum {
     CAUSE_SIZE = 400,
+    LONGEST_LINE = 128 * 1024, /* room for a keyword and the longest string that MQTT has */
+    MOST_ERRORS = 20,
 };
 
 static void fail_to_read(struct text_file *file)
 {
     file->result = -errno;
+    file->has_given_up = true;
     reactor_log("cannot read %s: %m; check the path and its permissions", file->path);
 }
 
 void text_file_open(struct text_file *file, const char *path)
 {
-    *file = (struct text_file){.path = path, .stream = fopen(path, "re")};
+    *file = (struct text_file){.path = path, .buffer = reactor_alloc(LONGEST_LINE)};
+    file->stream = fopen(path, "re");
     if (file->stream == NULL)
         fail_to_read(file);
 }
 
-/* Comments are checked too: a file whose lines end in CR alone would pass for one long comment. */
-static const char *check_bytes(struct span line)
+/* Like getline, but with a limit, since the path may name a huge file that is not text at all.
+ * Returns the line's length with its line end, which is 0 at the end of the file. */
+static size_t read_line(struct text_file *file)
+{
+    size_t length = 0;
+    for (int byte = 0; byte != '\n' && length < LONGEST_LINE;) {
+        byte = getc_unlocked(file->stream);
+        if (byte == EOF)
+            break;
+        file->buffer[length++] = (uint8_t)byte;
+    }
+    if (ferror(file->stream))
+        fail_to_read(file);
+    return file->has_given_up ? 0 : length;
+}
+
+/* Finds the errors that mean that the whole file is in the wrong format. Comments are checked too,
+ * because a file whose lines end in CR alone would otherwise look like one long comment. */
+static const char *check_format(struct span line, size_t untrimmed_length)
 {
     if (memchr(line.data, '\0', line.length) != NULL)
         return "the line has a NUL byte, as UTF-16 does; save the file as UTF-8";
     if (memchr(line.data, '\r', line.length) != NULL)
         return "a line ends in CR alone; save the file with LF or CRLF line ends";
+    if (untrimmed_length == LONGEST_LINE)
+        return "a line must be shorter than 128 KiB; check that this is the right file";
     if (line.length > 0 && line.data[0] != '#' && !utf8_is_valid(line))
         return "the line is not UTF-8; save the file as UTF-8";
     return NULL;
@@ -40,20 +63,16 @@ static const char *check_bytes(struct span line)
 
 bool text_file_next(struct text_file *file, struct span *line)
 {
-    while (file->result == 0) {
-        const ssize_t length = getline(&file->buffer, &file->capacity, file->stream);
-        if (length < 0) {
-            if (!feof(file->stream))
-                fail_to_read(file);
-            return false;
-        }
+    for (size_t length; !file->has_given_up && (length = read_line(file)) > 0;) {
         file->line_number++;
-        *line = text_trim((struct span){(const uint8_t *)file->buffer, (size_t)length});
-        const char *fault = check_bytes(*line);
-        if (fault != NULL)
+        *line = text_trim((struct span){file->buffer, length});
+        const char *fault = check_format(*line, length);
+        if (fault != NULL) {
             text_file_fail(file, "%s", fault);
-        else if (line->length > 0 && line->data[0] != '#')
+            file->has_given_up = true;
+        } else if (line->length > 0 && line->data[0] != '#') {
             return true;
+        }
     }
     return false;
 }
@@ -65,8 +84,13 @@ void text_file_fail(struct text_file *file, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    reactor_log("%s:%zu: %s", file->path, file->line_number, cause);
     file->result = -EINVAL;
+    if (++file->error_count <= MOST_ERRORS)
+        reactor_log("%s:%zu: %s", file->path, file->line_number, cause);
+    else if (!file->has_given_up)
+        reactor_log("%s: more than %d errors; mend these first", file->path, MOST_ERRORS);
+    if (file->error_count > MOST_ERRORS)
+        file->has_given_up = true;
 }
 
 int text_file_close(struct text_file *file)
@@ -77,11 +101,15 @@ int text_file_close(struct text_file *file)
     return file->result;
 }
 
+struct span text_without_byte_order_mark(struct span text)
+{
+    const struct span mark = span_of("\xef\xbb\xbf");
+    return span_starts_with(text, mark) ? span_after(text, mark.length) : text;
+}
+
 struct span text_trim(struct span text)
 {
-    const struct span byte_order_mark = span_of("\xef\xbb\xbf");
-    if (span_starts_with(text, byte_order_mark))
-        text = span_after(text, byte_order_mark.length);
+    text = text_without_byte_order_mark(text);
     while (text.length > 0 && isspace(text.data[0]))
         text = span_after(text, 1);
     while (text.length > 0 && isspace(text.data[text.length - 1]))

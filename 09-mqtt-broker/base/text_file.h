@@ -1,6 +1,6 @@
-/* The one reader behind the configuration, password and ACL files, so that all three take the same
- * liberties (CRLF, a byte order mark, tabs, stray spaces, no last newline) and report a fault the
- * same way. It blocks, so it is not for a loop. */
+/* Reads the configuration, password and ACL files line by line. All three therefore accept the same
+ * variations (CRLF, a byte order mark, tabs, stray spaces, no last newline), and report errors in
+ * the same form. It blocks, so never call it on a loop. */
 #ifndef BASE_TEXT_FILE_H
 #define BASE_TEXT_FILE_H
 
@@ -11,9 +11,10 @@
 struct text_file {
     const char *path;
     FILE *stream;
-    char *buffer;
-    size_t capacity;
+    uint8_t *buffer;
     size_t line_number;
+    size_t error_count;
+    bool has_given_up; /* no more lines will be read */
     int result;
 };
 
@@ -21,15 +22,18 @@ struct text_file {
 void text_file_open(struct text_file *file, const char *path);
 
 /* The next line that is neither blank nor a # comment: trimmed, valid UTF-8, and on loan until the
- * next call. False at the end, and after a failure. */
+ * next call. False at the end, or if the rest of the file cannot be read. */
 bool text_file_next(struct text_file *file, struct span *line);
 
-/* Logs "PATH:LINE: cause" and ends the reading. */
+/* Logs "PATH:LINE: cause", and makes text_file_close fail. The reading goes on, so that one run
+ * reports every bad line, up to 20 of them. */
 void text_file_fail(struct text_file *file, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Returns 0, or the negative errno of a failure that has been logged. */
 int text_file_close(struct text_file *file);
+
+struct span text_without_byte_order_mark(struct span text);
 
 /* Without a leading byte order mark, and without white space at either end. */
 struct span text_trim(struct span text);
@@ -40,8 +44,9 @@ struct span text_next_word(struct span *text);
 /* Takes off what comes before the first `separator`, or everything, and the separator too. */
 struct span text_next_field(struct span *text, char separator);
 
-/* Other formats have quotes and comments after a value; here they would silently become part of it.
- * Returns NULL, or the rule that is broken. */
+/* People who know other formats put quotes around a value, or a comment after it. Here those would
+ * silently become part of the value, so we refuse them. Returns NULL, or the rule that is broken.
+ */
 const char *text_check_value(struct span value);
 
 /* True for decimal digits alone, whose value is at most `highest`. */

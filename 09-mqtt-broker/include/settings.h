@@ -1,5 +1,6 @@
-/* Everything that flags and the configuration file can set. Filled in once, before any thread
- * starts. notes/settings.md gives each one's meaning and default. */
+/* Everything that flags and the configuration file can set. notes/settings.md gives each setting's
+ * meaning and default. The struct is filled in before the broker starts and never changes after
+ * that, so any thread may read it. */
 #ifndef INCLUDE_SETTINGS_H
 #define INCLUDE_SETTINGS_H
 
@@ -55,7 +56,8 @@ struct bridge_settings {
 struct settings {
     enum settings_mode mode;
     const char *bind;
-    int32_t port;
+    int32_t port;                 /* PORT_OFF if --listener has taken its place */
+    struct string_list listeners; /* --listener, as written */
     uint64_t backlog;
     uint64_t threads; /* 0: one for each CPU */
     enum event_loop_trigger trigger;
@@ -87,6 +89,11 @@ struct settings {
     const char *http_password;
     struct string_list http_hosts;
     struct bridge_settings bridge;
+
+    /* What the values above cannot show: how they were given. */
+    bool bind_was_given;
+    bool anonymous_was_given;
+    bool address_was_repeated; /* --port or --bind came twice on the command line */
 };
 
 #endif

@@ -60,7 +60,7 @@ Test(add_user, it_replaces_one_line_and_keeps_the_rest_the_mode_and_a_link)
     const char *link = scratch_printf("%s/link", scratch_folder());
     harness_must(chmod(path, 0640), "chmod");
     harness_must(symlink(path, link), "symlink");
-    process_expect_success(start_adding(link, "alice", scratch_file("two words\r\n")));
+    process_expect_success(start_adding(link, "alice", scratch_file("\xef\xbb\xbftwo words\r\n")));
 
     const char *text = scratch_read_file(path);
     cr_assert(strstr(text, "# staff\nalice2:" SECRET_HASH "\nalice:$7$210000$") == text, "%s",
@@ -90,6 +90,14 @@ Test(add_user, a_bad_name_or_an_empty_password_changes_nothing)
         cr_assert_eq(process_wait(start_adding(path, *name, scratch_file("secret"))), 2);
     cr_assert_eq(process_wait(start_adding(path, "a", scratch_file("\n"))), 2);
     cr_assert_str_eq(scratch_read_file(path), "# staff\n");
+}
+
+Test(add_user, a_file_whose_lines_end_in_cr_alone_loses_no_user)
+{
+    const char *text = "a:" SECRET_HASH "\rb:" SECRET_HASH "\r";
+    const char *path = scratch_file(text);
+    cr_assert_eq(process_wait(start_adding(path, "a", scratch_file("secret"))), 2);
+    cr_assert_str_eq(scratch_read_file(path), text);
 }
 
 /* The terminal would echo the password ahead of the next prompt, so this sees an echo too. */

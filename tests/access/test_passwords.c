@@ -108,10 +108,23 @@ Test(passwords, the_file_reads_the_same_however_it_was_saved)
         cr_assert(matches(access, *user, "secret"), "%s", *user);
 }
 
+/* The line is from `mosquitto_passwd -H sha512`. */
+Test(passwords, mosquittos_older_format_is_read)
+{
+    const struct access *access =
+        load_access("old:$6$tr+2xK/"
+                    "3FGEq1TG6$yX2ueJYsTlKJHN9VuWZ0uvwjo4If5QDMdO0Jkw8BINN+"
+                    "8cAr8qjKrew48TLc4tOZQWD5xC3xZ8Z84hHJ3pL3Pw==\nnew:" SECRET_HASH,
+                    NULL);
+    cr_assert(matches(access, "old", "secret") && matches(access, "new", "secret"));
+    cr_assert_not(matches(access, "old", "secreT"));
+    cr_assert_not(matches(access, "old", ""));
+}
+
 Test(passwords, another_hash_format_is_named)
 {
     expect_refused("a:" SECRET_HASH "\nb:$6$x$y\n", NULL,
-                   ":2: \"b\" has a $6$ hash (salted SHA-512");
+                   ":2: \"b\" has a $6$ hash that is not mosquitto's");
     expect_refused("b:$2y$10$x\n", NULL, ":1: \"b\" has a $2$ hash (bcrypt)");
     expect_refused("b:$argon2id$v=19$x\n", NULL, ":1: \"b\" has an $argon2 hash");
     expect_refused("b:hunter2\n", NULL, ":1: \"b\" has a password in plain text, and");

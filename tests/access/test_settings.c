@@ -2,6 +2,9 @@
 #include "fixtures.h"
 
 #include "app/flags.h"
+#include "app/listener_plan.h"
+
+#include <stdlib.h>
 
 static struct settings settings;
 
@@ -12,7 +15,7 @@ static int parse(const char *const *words)
     while (argv[argc] != NULL)
         argc++;
     settings_free(&settings);
-    return settings_parse(&settings, argc, (char **)argv);
+    return settings_parse(&settings, argc, (char **)argv, NULL);
 }
 
 static void expect_bad(const char *const *words, const char *cause)
@@ -121,17 +124,97 @@ Test(settings, a_bad_line_is_named_with_its_cause)
     expect_bad(WORDS("--config", scratch_folder()), "Is a directory");
 }
 
+Test(settings, a_flag_may_be_shortened_while_it_stays_unique)
+{
+    cr_assert_eq(parse(WORDS("--data", "d", "--max-mem=1M", "--port=5")), 0);
+    cr_assert(settings.data_dir != NULL && settings.limits.memory_bytes == 1 << 20);
+    expect_bad(WORDS("--max", "1"), "\"--max\" is not a flag");
+    expect_bad(WORDS("--"), "\"--\" is not a flag");
+}
+
+Test(settings, a_line_of_mosquittos_is_answered_with_ours)
+{
+    const char *const lines[][2] = {
+        {"password_file /etc/p w", "`password-file /etc/p w`"},
+        {"allow_anonymous false", "`allow-anonymous false`"},
+        {"listener 1883 0.0.0.0", "`listener 0.0.0.0:1883`"},
+        {"listener 1884", "`listener 0.0.0.0:1884`"},
+        {"listener 1883 ::1", "`listener [::1]:1883`"},
+        {"persistence_location /var/lib/m/", "`data-dir /var/lib/m/`"},
+        {"persistence true", "`data-dir DIR`"},
+    };
+    for (size_t i = 0; i < sizeof lines / sizeof lines[0]; i++)
+        expect_bad(WORDS("--config", scratch_file(lines[i][0])), lines[i][1]);
+}
+
+Test(settings, a_mistyped_name_does_not_put_its_password_in_the_log)
+{
+    const char *log = capture_log();
+    const char *path =
+        scratch_file("http-password=hunter2\nhttp_password hunter2\nremote_password hunter2\n");
+    cr_assert_lt(parse(WORDS("--http-pasword=hunter2", "--htp", "hunter2", "--config", path)), 0);
+    cr_assert_not_null(strstr(scratch_read_file(log), ":3: "));
+    cr_assert_null(strstr(scratch_read_file(log), "hunter2"));
+}
+
+Test(settings, a_file_that_is_not_settings_at_all_is_given_up_on)
+{
+    const char *log = capture_log();
+    char *text = scratch_allocate(200 * 1024 + 1);
+    for (size_t i = 0; i < 100; i++)
+        memcpy(text + 2 * i, "x\n", sizeof "x\n");
+    cr_assert_lt(parse(WORDS("--config", scratch_file(text))), 0);
+    cr_assert(strstr(scratch_read_file(log), ":20: ") && !strstr(scratch_read_file(log), ":21: "));
+    expect_bad_file(memset(text, 'x', 200 * 1024), ":1: a line must be shorter than 128 KiB");
+    expect_bad(WORDS("--config", "/dev/zero"), ":1: the line has a NUL byte");
+}
+
+Test(settings, a_listener_replaces_the_default_one_but_not_one_that_was_asked_for)
+{
+    cr_assert(parse(WORDS("--listener", "[::1]:7  anonymous ws")) == 0 &&
+              settings.port == PORT_OFF);
+    cr_assert_eq(parse(WORDS("--listener", "[::1]:7 anonymous ws", "--port", "8")), 0);
+    const struct listener_plan plan = listener_plan_make(&settings);
+    cr_assert(plan.count == 2 && plan.items[0].port == 8 && !plan.items[0].admits_anonymous);
+    cr_assert(plan.items[1].kind == LISTENER_WEBSOCKET && plan.items[1].admits_anonymous);
+    free(plan.items);
+    for (const char *const *bad =
+             WORDS("", "1883", "localhost:1", "127.0.0.1:1 ws proxy", "[::]:1 tls");
+         *bad != NULL; bad++)
+        expect_bad(WORDS("--listener", *bad), "--listener takes a numeric ADDR:PORT");
+}
+
+static const char *const *two_listeners(const char *first, const char *second)
+{
+    return process_join_words(WORDS("--allow-anonymous", "--listener", first),
+                              WORDS("--listener", second));
+}
+
+Test(settings, two_listeners_may_share_a_port_only_on_different_addresses)
+{
+    expect_bad(WORDS("--ws-port", "1883"), "--port on 127.0.0.1 and --ws-port on 127.0.0.1 both");
+    expect_bad(two_listeners("127.0.0.1:5", "0.0.0.0:5 ws"), "both want port 5");
+    expect_bad(two_listeners("[::]:5", "127.0.0.1:5"), "both want port 5");
+    expect_bad(two_listeners("[::1]:5", "[0::1]:5"), "both want port 5");
+    cr_assert_eq(parse(two_listeners("127.0.0.1:5", "127.0.0.2:5")), 0);
+    cr_assert_eq(parse(two_listeners("0.0.0.0:5", "[::]:5")), 0);
+    cr_assert_eq(parse(two_listeners("127.0.0.1:0", "127.0.0.1:0")), 0);
+}
+
 Test(settings, beyond_loopback_needs_a_password_or_an_explicit_choice)
 {
     for (const char *const *far = WORDS("0.0.0.0", "::", "::ffff:192.0.2.1"); *far != NULL; far++) {
         expect_bad(WORDS("--bind", *far), "give --password-file FILE, or --allow-anonymous");
         expect_bad(WORDS("--proxy-bind", *far, "--proxy-port", "0"), "--proxy-bind beyond");
         expect_bad(WORDS("--http-bind", *far, "--allow-anonymous"), "give --http-password");
+        expect_bad(WORDS("--bind", *far, "--mode", "echo", "--ws-port", "0"), "--bind beyond");
         cr_assert_eq(parse(WORDS("--bind", *far, "--allow-anonymous")), 0);
         cr_assert_eq(parse(WORDS("--bind", *far, "--password-file", "p")), 0);
         cr_assert_eq(parse(WORDS("--bind", *far, "--mode", "echo")), 0);
         cr_assert_eq(parse(WORDS("--http-bind", *far, "--http-password", "p")), 0);
     }
+    expect_bad(WORDS("--listener", "0.0.0.0:1"), "--listener beyond loopback");
+    cr_assert_eq(parse(WORDS("--listener", "0.0.0.0:1 anonymous")), 0);
     cr_assert_eq(parse(WORDS("--bind", "::1", "--http-bind", "127.0.0.2")), 0);
 }
 
@@ -171,7 +254,7 @@ Test(settings, the_manual_and_the_man_page_have_every_flag)
             *end++ = *from;
     }
     *end = '\0';
-    for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++) {
+    for (const struct flag *flag = flags; flag < flags + flag_count; flag++) {
         const char *row = strstr(manual, scratch_printf("\n| `--%s%s", flag->name,
                                                         flag->kind == FLAG_SWITCH ? "`" : " "));
         cr_assert(row != NULL && strstr(page, scratch_printf(" --%s", flag->name)), "%s",

@@ -35,8 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
 
     struct settings settings;
-    if (settings_parse(&settings, 3, (char *[]){"server", "--config", path, NULL}) == 0)
-        assert(settings.port >= 0 && settings.limits.in_flight <= UINT16_MAX);
+    if (settings_parse(&settings, 3, (char *[]){"server", "--config", path, NULL}, NULL) == 0)
+        assert(settings.port >= PORT_OFF && settings.limits.in_flight <= UINT16_MAX);
     settings_free(&settings);
 
     struct access *access;

@@ -7,7 +7,7 @@ host=$(own_address)
 users="admin alice bob"
 
 mosquitto_passwd -c -b "$work/passwords" admin "admin's pässword"
-mosquitto_passwd -b "$work/passwords" alice "alice's pässword"
+mosquitto_passwd -H sha512 -b "$work/passwords" alice "alice's pässword"
 echo "bob's pässword" | 09-mqtt-broker/server --password-file "$work/passwords" --add-user bob \
     2>"$work/add-user.log" || fail "--add-user failed"
 
@@ -68,7 +68,3 @@ grep -q "^bob got plant/open from alice" "$work/delivered.11883" || fail "mosqui
 diff "$work/delivered.11883" "$work/delivered.11884" || fail "we (>) differ from mosquitto (<)"
 stop ours
 echo "both brokers made the same $(wc -l <"$work/delivered.11884") deliveries"
-
-mosquitto_passwd -H sha512 -b "$work/passwords" carol old
-09-mqtt-broker/server --password-file "$work/passwords" --check-config 2>&1 |
-    grep -q 'passwords:4: "carol" has a .6. hash' || fail "mosquitto 1.x's format was not named"
