@@ -66,6 +66,8 @@ static struct timespec to_timespec(int64_t nanoseconds)
                              .tv_nsec = (long)(nanoseconds % CLOCK_SHIM_NS_PER_SECOND)};
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved. */
+
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
     pthread_once(&once, attach);
@@ -128,3 +130,5 @@ int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
     const clockid_t clock = clock_shim_ns(*deadline) > midway_ns ? CLOCK_REALTIME : CLOCK_MONOTONIC;
     return pthread_cond_clockwait(condition, mutex, clock, deadline);
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
