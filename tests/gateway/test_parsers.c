@@ -17,9 +17,9 @@ static struct span from_hex(const char *hex)
 static void expect_answer(const char *request, const struct settings *settings, const char *part)
 {
     struct text answer = {0};
-    size_t scanned = 0;
+    struct upgrade upgrade = {0};
     size_t length;
-    const char *rule = upgrade_answer(span_of(request), &scanned, settings, &length, &answer);
+    const char *rule = upgrade_answer(span_of(request), &upgrade, settings, &length, &answer);
     const char *text = scratch_printf("%.*s", SPAN_ARGUMENTS(text_span(&answer)));
     text_free(&answer);
     cr_assert(strstr(text, part) != NULL, "wanted \"%s\" in %s\nfor %.300s", part, text, request);
@@ -69,7 +69,9 @@ Test(upgrade, a_bad_request_is_told_the_rule)
     expect_changed(": 13", ": 8", "Sec-WebSocket-Version: 13\r\n");
     expect_changed("dGhl", "", "16 bytes");
     expect_changed(": mqtt", ": mqtt5", "must offer mqtt");
-    expect_changed("GET", "\x16\x03\x01", "plain HTTP");
+    expect_changed("GET", "\x10\x0c", "plain HTTP");
+    expect_changed("GET", "\x16\x03\x01", "speaks TLS");
+    expect_changed("Host:", "Origin: a\r\nOrigin: b\r\nHost:", "two Origin");
 }
 
 Test(upgrade, the_head_may_fill_16_kib_and_no_more)
@@ -89,6 +91,14 @@ Test(upgrade, other_origins_are_refused_unless_configured)
         expect_origin(&settings, "127.0.0.1:80", *other, " 403 ");
     settings.ws_origins.count = 2;
     expect_origin(&settings, "h", "http://any.example", " 101 ");
+}
+
+Test(upgrade, a_refusal_names_the_origin_and_the_cure_however_long_the_origin_is)
+{
+    const struct settings settings = {0};
+    expect_origin(&settings, "h", "file://", "\"file://\" is not allowed");
+    expect_origin(&settings, "h", scratch_printf("http://%09000d", 0),
+                  "--ws-origin ORIGIN admits it");
 }
 
 Test(upgrade, the_brokers_own_origin_passes_unless_it_could_be_a_rebound_name)

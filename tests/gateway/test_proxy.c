@@ -80,6 +80,14 @@ Test(proxy, the_header_is_required_on_its_port_once_and_refused_elsewhere)
     cr_assert_eq(process_count_log(broker, "192.0.2.66"), 0);
 }
 
+Test(proxy, the_log_names_a_client_that_speaks_tls)
+{
+    start(NULL);
+    tcp_send_text(tcp_connect(proxy_port), "\x16\x03\x01");
+    process_await_log(broker, "speaks TLS");
+    process_stop(broker);
+}
+
 Test(proxy, a_health_check_leaves_no_line_in_the_log)
 {
     start(NULL);

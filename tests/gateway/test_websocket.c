@@ -157,6 +157,15 @@ Test(websocket, a_close_is_echoed_and_without_a_disconnect_it_sends_the_will)
     process_stop(broker);
 }
 
+Test(websocket, the_reason_for_a_close_may_be_any_utf_8)
+{
+    start(NULL);
+    const int page = connect_page((struct wire_connect){.id = "page"});
+    browser_send(page, BROWSER_CLOSE, "\x0f\xa0 \0 é", 7);
+    browser_expect_close(page, 4000);
+    process_stop(broker);
+}
+
 Test(websocket, a_bad_frame_closes_that_connection_alone_and_shutdown_the_rest)
 {
     start(NULL);
@@ -187,7 +196,7 @@ Test(websocket, a_refused_handshake_is_answered_logged_and_closed)
     int page = tcp_connect(ws_port);
     tcp_send_text(page, browser_request("h", "Origin: https://other.example\r\n"));
     cr_assert_not_null(strstr(tcp_receive_all(page, NULL), "HTTP/1.1 403 "));
-    process_await_log(broker, "--ws-origin");
+    process_await_log(broker, "\"https://other.example\" is not allowed; --ws-origin");
 
     page = tcp_connect(ws_port);
     tcp_send_text(page, browser_request("h", "Origin: https://app.example\r\n"));

@@ -2,6 +2,7 @@
 
 #include "base/address.h"
 #include "base/text_file.h"
+#include "base/tls.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -20,10 +21,13 @@ static bool is_token(struct span text)
     return text.length > 0;
 }
 
-/* Judging each byte as it comes turns away a client that speaks TLS or plain MQTT at once. */
+/* Each byte is checked as it arrives. A client that speaks TLS or plain MQTT would never send the
+ * blank line that ends a head, and this way it is refused at once instead of timing out. */
 const char *http_request_measure(struct span input, size_t *scanned, size_t *length)
 {
     *length = 0;
+    if (tls_starts(input))
+        return tls_refusal;
     while (*scanned < input.length) {
         if (*scanned == HTTP_LONGEST_HEAD)
             return "an HTTP request's head must fit in 16 KiB";
@@ -31,6 +35,7 @@ const char *http_request_measure(struct span input, size_t *scanned, size_t *len
         const uint8_t byte = input.data[at];
         if (iscntrl(byte) && byte != '\t' && byte != '\r' && byte != '\n')
             return "this port speaks plain HTTP, which has no control characters";
+        /* An LF must come after every CR, and nowhere else. */
         if ((byte == '\n') != (at > 0 && input.data[at - 1] == '\r'))
             return "an HTTP line must end in CRLF";
         if (byte == '\n' && at >= 2 && input.data[at - 2] == '\n') {
@@ -44,7 +49,7 @@ const char *http_request_measure(struct span input, size_t *scanned, size_t *len
 static struct span next_line(struct span *lines)
 {
     struct span line = text_next_field(lines, '\n');
-    line.length--; /* measuring saw the CR */
+    line.length--; /* drops the CR, which http_request_measure has shown to be there */
     return line;
 }
 
@@ -67,7 +72,7 @@ const char *http_request_parse(struct span head, struct http_request *request)
     return NULL;
 }
 
-/* Takes lines off `fields` up to one with this name. */
+/* Takes lines off `fields` until one has this name, and gives its value. False if none has. */
 static bool next_value(struct span *fields, const char *name, struct span *value)
 {
     while (fields->length > 0) {

@@ -1,6 +1,7 @@
 #include "transport/proxy/header.h"
 
 #include "base/text_file.h"
+#include "base/tls.h"
 
 #include <arpa/inet.h>
 
@@ -12,15 +13,15 @@ enum {
     V2_LENGTH_AT = 14,
     V2_FIXED_SIZE = 16,
     V2_LONGEST = 16 * 1024, /* room for a client's certificate among the extensions */
-    V2_LOCAL = 0x20,        /* the version, and the command */
+    V2_LOCAL = 0x20,        /* the high four bits are the version, the low four the command */
     V2_PROXY = 0x21,
-    V2_TCP4 = 0x11, /* the family, and the protocol */
+    V2_TCP4 = 0x11, /* the high four bits are the address family, the low four the protocol */
     V2_TCP6 = 0x21,
     V2_LAST_FAMILY = 3,
     V2_LAST_PROTOCOL = 2,
 };
 
-/* Printed afresh from the bytes, so none of the sender's text reaches a log. */
+/* The address is printed from its parsed form, so the sender's own text never reaches the log. */
 static void name_peer(struct proxy_header *header, int family, const void *address, uint16_t port)
 {
     char text[INET6_ADDRSTRLEN];
@@ -43,7 +44,8 @@ static bool parse_port(struct span text, uint64_t *port)
     return text_to_number(text, UINT16_MAX, port) && (text.data[0] != '0' || text.length == 1);
 }
 
-/* "PROXY TCP4 192.0.2.1 192.0.2.2 50000 8883\r\n": the sources come before the destinations. */
+/* Version 1 is a line of text, such as "PROXY TCP4 192.0.2.1 192.0.2.2 50000 8883\r\n". It has the
+ * source address, the destination address, the source port and the destination port. */
 static const char *read_version_1(struct span input, struct proxy_header *header)
 {
     const uint8_t *end =
@@ -77,7 +79,7 @@ static uint16_t read_uint16(const uint8_t *bytes)
     return (uint16_t)(bytes[0] << 8 | bytes[1]);
 }
 
-/* Two addresses, two ports, and then extensions, which we skip. */
+/* The body of version 2 has the same four fields in binary, and then extensions, which we skip. */
 static const char *read_addresses(uint8_t transport, struct span body, struct proxy_header *header)
 {
     if (transport >> 4 > V2_LAST_FAMILY || (transport & 0x0f) > V2_LAST_PROTOCOL)
@@ -108,6 +110,7 @@ static const char *read_version_2(struct span input, struct proxy_header *header
     return command == V2_LOCAL ? NULL : read_addresses(input.data[V2_TRANSPORT_AT], body, header);
 }
 
+/* Whether the input starts with the signature, or still could once more of it has arrived. */
 static bool agrees_so_far(struct span input, struct span signature)
 {
     return span_starts_with(input, signature) || span_starts_with(signature, input);
@@ -115,11 +118,13 @@ static bool agrees_so_far(struct span input, struct span signature)
 
 const char *proxy_header_read(struct span input, struct proxy_header *header)
 {
-    static const uint8_t signature[V2_COMMAND_AT] = "\r\n\r\n\0\r\nQUIT\n";
+    static const uint8_t signature[] = "\r\n\r\n\0\r\nQUIT\n";
     *header = (struct proxy_header){0};
-    if (agrees_so_far(input, (struct span){signature, sizeof signature}))
+    if (agrees_so_far(input, (struct span){signature, V2_COMMAND_AT}))
         return read_version_2(input, header);
     if (agrees_so_far(input, span_of("PROXY ")))
         return read_version_1(input, header);
+    if (tls_starts(input))
+        return tls_refusal;
     return "this port is for a proxy, and a connection must start with a PROXY header";
 }

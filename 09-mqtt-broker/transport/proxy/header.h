@@ -1,5 +1,5 @@
-/* The header of HAProxy's PROXY protocol, versions 1 and 2, by which a proxy tells us whom it
- * speaks for. No state, no allocation, no system calls. */
+/* The header of HAProxy's PROXY protocol, versions 1 and 2, which a proxy sends at the start of
+ * a connection to tell us its client's address. No state, no allocation, no system calls. */
 #ifndef TRANSPORT_PROXY_HEADER_H
 #define TRANSPORT_PROXY_HEADER_H
 
@@ -7,7 +7,7 @@
 #include "reactor/channel.h"
 
 struct proxy_header {
-    size_t length;                   /* 0: more must come */
+    size_t length;                   /* 0 while the header has not all arrived */
     char peer[CHANNEL_ADDRESS_SIZE]; /* "ADDR:PORT"; empty if the proxy names no TCP client */
 };
 

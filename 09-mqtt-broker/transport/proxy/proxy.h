@@ -1,7 +1,9 @@
-/* The handler for a listener that stands behind a proxy. It reads the PROXY header, makes the
- * address in it the channel's peer, and leaves the pipeline. It fires an error on bad input, and
- * leaves the closing, and the limit on time, to the handlers behind it. Runs on the channel's
- * loop. */
+/* The handler for a listener that stands behind a proxy. It reads the PROXY header, records the
+ * address in it as the channel's peer, and removes itself from the pipeline. Runs on the channel's
+ * loop.
+ *
+ * On bad input it only fires an error. The MQTT handlers after it close the connection, and they
+ * also enforce --connect-timeout. */
 #ifndef TRANSPORT_PROXY_PROXY_H
 #define TRANSPORT_PROXY_PROXY_H
 

@@ -1,12 +1,12 @@
 #include "transport/websocket/frame.h"
 
-#include "codec/topic.h"
+#include "base/utf8.h"
 
 enum {
-    FINAL_BIT = 0x80, /* of the first byte */
+    FINAL_BIT = 0x80, /* this and the next two are in a frame's first byte */
     RESERVED_BITS = 0x70,
     OPCODE_BITS = 0x0f,
-    MASK_BIT = 0x80, /* of the second */
+    MASK_BIT = 0x80, /* this and the next are in its second byte */
     LENGTH_BITS = 0x7f,
     LENGTH_IN_2_BYTES = 126,
     LENGTH_IN_8_BYTES = 127,
@@ -54,13 +54,14 @@ static const char *check_first_bytes(const struct frame_reader *reader, uint8_t 
     }
 }
 
-/* Goes on with the current frame's payload, for as much as has come and fits. */
+/* Unmasks as much of the current frame's payload as has arrived and fits in the buffer. */
 static void take_payload(struct frame_reader *reader, struct span input, uint8_t *buffer,
                          struct frame_piece *piece)
 {
     size_t count = input.length < FRAME_PIECE_SIZE ? input.length : FRAME_PIECE_SIZE;
     if (count > reader->remaining)
         count = (size_t)reader->remaining;
+    /* A local copy, or the compiler must read the mask again after each write to the buffer. */
     const struct frame_reader before = *reader;
     for (size_t i = 0; i < count; i++)
         buffer[i] = input.data[i] ^ before.mask[(before.mask_offset + i) % MASK_SIZE];
@@ -70,7 +71,8 @@ static void take_payload(struct frame_reader *reader, struct span input, uint8_t
     piece->payload = (struct span){buffer, count};
 }
 
-/* Section 7.4, with the three codes that IANA has added since. */
+/* The statuses that a Close frame may carry: those of RFC 6455, section 7.4, and 1012 to 1014,
+ * which were registered later. */
 static bool may_be_sent(uint16_t status)
 {
     return (status >= 1000 && status <= 1003) || (status >= 1007 && status <= 1014) ||
@@ -84,7 +86,7 @@ static const char *read_close(struct frame_piece *piece)
         status = piece->payload.length >= 2 ? (uint16_t)big_endian(piece->payload.data, 2) : 0;
         if (!may_be_sent(status))
             return "a WebSocket Close frame's status must be a known one";
-        if (topic_check_text(span_after(piece->payload, 2)) != NULL) {
+        if (!utf8_is_valid(span_after(piece->payload, 2))) {
             piece->status = CLOSE_INVALID_TEXT;
             return "a WebSocket Close frame's reason must be UTF-8";
         }
@@ -105,12 +107,13 @@ static const char *start_frame(struct frame_reader *reader, struct span input, u
         return "a WebSocket frame's length must fit in 63 bits";
 
     const enum frame_opcode opcode = (enum frame_opcode)(input.data[0] & OPCODE_BITS);
-    if (opcode < FRAME_CLOSE)
-        reader->in_message = !(input.data[0] & FINAL_BIT);
-    else if (input.length < header_size + length)
-        return NULL;
-    else
+    const bool is_control = opcode >= FRAME_CLOSE;
+    if (is_control && input.length < header_size + length)
+        return NULL; /* a control frame is small, so we wait for all of it */
+    if (is_control)
         piece->opcode = opcode;
+    else
+        reader->in_message = !(input.data[0] & FINAL_BIT);
 
     reader->remaining = length;
     reader->mask_offset = 0;

@@ -1,7 +1,7 @@
 /* WebSocket frames (RFC 6455, section 5): bytes in, bytes out. No allocation, no system calls.
  *
- * MQTT ignores where frames begin and end [MQTT-6.0.0-2], so a data frame is never gathered. Its
- * payload is handed on in pieces as it arrives, and a frame of any size costs no memory. */
+ * MQTT ignores where frames begin and end [MQTT-6.0.0-2], so we never wait for a whole data frame.
+ * Its payload is handed on in pieces as it arrives, and so a frame of any size needs no memory. */
 #ifndef TRANSPORT_WEBSOCKET_FRAME_H
 #define TRANSPORT_WEBSOCKET_FRAME_H
 
@@ -24,24 +24,24 @@ enum close_status {
 };
 
 enum {
-    FRAME_LONGEST_HEADER = 10, /* of ours, which have no mask */
+    FRAME_LONGEST_HEADER = 10, /* of a server's frame, which has no mask */
     FRAME_LONGEST_CONTROL = 125,
     FRAME_PIECE_SIZE = 16 * 1024,
 };
 
 /* Starts from zeroed memory. */
 struct frame_reader {
-    uint64_t remaining; /* of the data frame that is being read */
-    uint8_t mask[4];
+    uint64_t remaining; /* bytes of the current frame's payload that are still to come */
+    uint8_t mask[4];    /* a client XORs its payload with these four bytes, over and over */
     uint8_t mask_offset;
     bool in_message; /* a fragment has come, and the final one has not */
 };
 
 struct frame_piece {
-    size_t used;              /* input that this accounts for; 0: more must come */
-    enum frame_opcode opcode; /* FRAME_BINARY for all data, or a control frame's */
-    struct span payload;      /* unmasked; whole if it is a control frame's */
-    uint16_t status;          /* to close with, after a FRAME_CLOSE or a broken rule */
+    size_t used;              /* how many bytes of input were read; 0 if more must arrive first */
+    enum frame_opcode opcode; /* FRAME_BINARY for any data, even a continuation */
+    struct span payload;      /* unmasked; a control frame's payload always comes in one piece */
+    uint16_t status;          /* for our own Close frame, after a FRAME_CLOSE or a broken rule */
 };
 
 /* Reads the next piece from the front of `input`, and unmasks it into `buffer`. Returns NULL, or

@@ -1,4 +1,5 @@
-/* Takes the frames off what comes in, and puts one around each write, on the channel's loop. */
+/* The handler that unwraps the frames that come in, and wraps each write in a frame. Runs on the
+ * channel's loop. */
 #include "transport/websocket/websocket.h"
 
 #include "reactor/decoder.h"
@@ -9,9 +10,9 @@
 struct frame_codec {
     struct decoder decoder;
     struct frame_reader reader;
-    struct byte_slice owed_pong; /* none without an owner */
+    struct byte_slice owed_pong; /* a pong not yet sent; its owner is NULL if there is none */
     uint16_t status;             /* for our Close frame; 0 means CLOSE_NORMAL */
-    bool input_over;
+    bool input_over; /* after a Close frame or a broken rule, further input is ignored */
 };
 
 static void write_header(struct handler_context *context, enum frame_opcode opcode, size_t length)
@@ -34,8 +35,8 @@ static void forget_pong(struct frame_codec *codec)
     codec->owed_pong.owner = NULL;
 }
 
-/* A peer that pings and never reads must not fill our memory with pongs. Section 5.5.3 lets us
- * answer the latest ping alone. */
+/* A peer that pings and never reads must not fill our memory with pongs. So while the channel is
+ * not writable we keep only the latest ping, and answer it later. RFC 6455 allows this (5.5.3). */
 static void answer_ping(struct handler_context *context, struct span ping)
 {
     struct frame_codec *codec = handler_state(context);
@@ -87,7 +88,7 @@ static void on_event(struct handler_context *context, enum channel_event event)
 {
     struct frame_codec *codec = handler_state(context);
     if (event == CHANNEL_INPUT_ENDED && codec->input_over)
-        return; /* the later handlers have been told */
+        return; /* decode has already told the later handlers */
     if (event == CHANNEL_WRITABILITY_CHANGED && codec->owed_pong.owner != NULL)
         answer_ping(context, (struct span){codec->owed_pong.data, codec->owed_pong.length});
     decoder_event(&codec->decoder, context, event, decode);

@@ -1,5 +1,5 @@
-/* Answers the HTTP upgrade, puts the frame codec in its own place, and leaves the pipeline. Runs on
- * the channel's loop. */
+/* The handler that answers the HTTP request to upgrade to WebSocket, and then replaces itself with
+ * the frame codec. Runs on the channel's loop. */
 #include "transport/websocket/websocket.h"
 
 #include "reactor/decoder.h"
@@ -8,7 +8,7 @@
 struct handshake {
     struct decoder decoder;
     const struct settings *settings;
-    size_t scanned;
+    struct upgrade upgrade;
 };
 
 static size_t decode(struct handler_context *context, const struct byte_slice *input)
@@ -17,7 +17,7 @@ static size_t decode(struct handler_context *context, const struct byte_slice *i
     struct text answer = {0};
     size_t length;
     const char *rule = upgrade_answer((struct span){input->data, input->length},
-                                      &handshake->scanned, handshake->settings, &length, &answer);
+                                      &handshake->upgrade, handshake->settings, &length, &answer);
     if (answer.length == 0)
         return 0;
     handler_write_bytes(context, answer.data, answer.length);

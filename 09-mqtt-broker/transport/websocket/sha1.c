@@ -33,7 +33,8 @@ static uint32_t mix(size_t round, uint32_t b, uint32_t c, uint32_t d)
     return (b ^ c ^ d) + 0xca62c1d6;
 }
 
-/* `words` starts with the block's sixteen. The letters are the standard's (section 6.1.2). */
+/* Mixes one block into the state. The caller puts the block in the first sixteen `words`. The
+ * one-letter names are those of the standard (section 6.1.2). */
 static void compress(uint32_t state[5], uint32_t words[ROUNDS])
 {
     for (size_t i = 16; i < ROUNDS; i++)

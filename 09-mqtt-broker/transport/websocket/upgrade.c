@@ -7,13 +7,15 @@
 
 enum {
     KEY_SIZE = 16,
+    LONGEST_NAMED_ORIGIN = 120,
 };
 
 static const char *refuse(struct text *answer, const char *status, const char *rule)
 {
     text_printf(answer,
                 "HTTP/1.1 %s\r\nConnection: close\r\nSec-WebSocket-Version: 13\r\n"
-                "Content-Type: text/plain\r\nContent-Length: %zu\r\n\r\n%s\n",
+                "Content-Type: text/plain\r\nX-Content-Type-Options: nosniff\r\n"
+                "Content-Length: %zu\r\n\r\n%s\n",
                 status, strlen(rule) + 1, rule);
     return rule;
 }
@@ -46,18 +48,20 @@ static const char *check_request(const struct http_request *request)
     return NULL;
 }
 
-/* Some client libraries give the broker itself as their origin. So does a page whose owner has
- * pointed its name at us (DNS rebinding), so a name passes only where clients need a password. */
+/* Some client libraries give the broker's own address as their origin, and we want to admit them.
+ * But a hostile page looks the same if its owner makes its host name resolve to the broker (DNS
+ * rebinding). So a host name is admitted only if the client will also need a password. */
 static bool is_own_origin(struct span origin, struct span host, const struct settings *settings)
 {
-    text_next_field(&origin, '/');
+    text_next_field(&origin, '/'); /* these two drop "scheme://" */
     text_next_field(&origin, '/');
     const bool needs_password = settings->password_file != NULL && !settings->allow_anonymous;
     return origin.length > 0 && http_equals_ignoring_case(origin, host) &&
            (needs_password || http_host_is_fixed(host));
 }
 
-/* A browser lets any page open a WebSocket to any address, and leaves the refusing to us. */
+/* A browser lets any page open a WebSocket to any address. It names the page's site in the Origin
+ * field, and it is the server that must refuse sites that it does not know. */
 static bool admits_origin(const struct http_request *request, const struct settings *settings)
 {
     struct span origin;
@@ -74,6 +78,20 @@ static bool admits_origin(const struct http_request *request, const struct setti
     return is_own_origin(origin, host, settings);
 }
 
+static const char *name_origin(const struct http_request *request, struct upgrade *upgrade)
+{
+    struct span origin;
+    if (http_request_field(request, "Origin", &origin) > 1)
+        return "an HTTP request must not have two Origin fields";
+    if (origin.length > LONGEST_NAMED_ORIGIN)
+        origin.length = LONGEST_NAMED_ORIGIN;
+    (void)snprintf(upgrade->cause, sizeof upgrade->cause,
+                   "the origin \"%.*s\" is not allowed; --ws-origin ORIGIN admits it",
+                   SPAN_ARGUMENTS(origin));
+    return upgrade->cause;
+}
+
+/* The server shows that it speaks WebSocket by hashing the client's key with a fixed string. */
 static void accept_request(const struct http_request *request, struct text *answer)
 {
     struct span key;
@@ -92,10 +110,10 @@ static void accept_request(const struct http_request *request, struct text *answ
                 proof, choose_subprotocol(request));
 }
 
-const char *upgrade_answer(struct span input, size_t *scanned, const struct settings *settings,
-                           size_t *length, struct text *answer)
+const char *upgrade_answer(struct span input, struct upgrade *upgrade,
+                           const struct settings *settings, size_t *length, struct text *answer)
 {
-    const char *rule = http_request_measure(input, scanned, length);
+    const char *rule = http_request_measure(input, &upgrade->scanned, length);
     if (rule == NULL && *length == 0)
         return NULL;
     struct http_request request;
@@ -106,8 +124,7 @@ const char *upgrade_answer(struct span input, size_t *scanned, const struct sett
     if (rule != NULL)
         return refuse(answer, "400 Bad Request", rule);
     if (!admits_origin(&request, settings))
-        return refuse(answer, "403 Forbidden",
-                      "the page is from another origin; --ws-origin ORIGIN admits it");
+        return refuse(answer, "403 Forbidden", name_origin(&request, upgrade));
     accept_request(&request, answer);
     return NULL;
 }

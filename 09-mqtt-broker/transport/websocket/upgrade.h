@@ -6,10 +6,23 @@
 #include "base/text.h"
 #include "include/settings.h"
 
-/* Looks for a request at the front of `input`; *scanned is as for http_request_measure. While more
- * must come, *length is 0 and the result NULL. Otherwise it appends the HTTP answer, and either
- * sets *length and returns NULL, or returns the rule for which the request is refused. */
-const char *upgrade_answer(struct span input, size_t *scanned, const struct settings *settings,
-                           size_t *length, struct text *answer);
+enum {
+    UPGRADE_CAUSE_SIZE = 200,
+};
+
+/* The state of one handshake. Starts from zeroed memory. */
+struct upgrade {
+    size_t scanned;                 /* see http_request_measure */
+    char cause[UPGRADE_CAUSE_SIZE]; /* holds the text of a refusal that names the origin */
+};
+
+/* Looks for a request at the front of `input`. There are three outcomes:
+ *
+ * - The request has not all arrived. *length is 0, `answer` is unchanged, and the result is NULL.
+ * - It is accepted. *length is its length, `answer` gets the HTTP response, and the result is NULL.
+ * - It is refused. `answer` gets the response, and the result says why. That text lasts as long as
+ *   *upgrade does. */
+const char *upgrade_answer(struct span input, struct upgrade *upgrade,
+                           const struct settings *settings, size_t *length, struct text *answer);
 
 #endif

@@ -3,8 +3,8 @@
  *     at first      socket - handshake - MQTT decoder - ...
  *     upgraded      socket - frame codec - MQTT decoder - ...
  *
- * Both run on the channel's loop. They fire an error on bad input, and leave the closing, and the
- * limit on time, to the handlers behind them. */
+ * Both run on the channel's loop. On bad input they only fire an error. The MQTT handlers after
+ * them close the connection, and they also enforce --connect-timeout. */
 #ifndef TRANSPORT_WEBSOCKET_WEBSOCKET_H
 #define TRANSPORT_WEBSOCKET_WEBSOCKET_H
 
@@ -14,7 +14,8 @@
 /* Call it before adding the MQTT handlers. The settings must outlive the channel. */
 void websocket_add_handlers(struct channel *channel, const struct settings *settings);
 
-/* Takes PIPELINE_BYTES and PIPELINE_COMPOSITE outbound. The handshake adds it. */
+/* The handshake handler adds this one. Later handlers may write PIPELINE_BYTES and
+ * PIPELINE_COMPOSITE messages through it. */
 extern const struct handler websocket_frame_codec;
 
 #endif
