@@ -15,6 +15,9 @@ enum connect_flag {
     CONNECT_USER_NAME = 0x80
 };
 
+static const char wrong_header_flags[] =
+    "the fixed header's reserved flags are wrong [MQTT-2.2.2-2]";
+
 /* Remembers the first broken rule, so that a packet can be read as a plain list of its fields. */
 struct cursor {
     struct bytes rest;
@@ -99,11 +102,10 @@ static bool is_word(struct bytes text, const char *word)
     return text.length == strlen(word) && memcmp(text.data, word, text.length) == 0;
 }
 
-/* The will and the credentials are checked and passed over. Stage 09 acts on them. */
-static void skip_will_and_credentials(struct cursor *cursor, uint8_t flags)
+/* The will and the credentials are checked and passed over. Stage 09 acts on them. Version 3.1,
+ * the `old` one, lets the packet end before credentials that its flags announced. */
+static void skip_will_and_credentials(struct cursor *cursor, uint8_t flags, bool old)
 {
-    require(cursor, (flags & CONNECT_WILL) || !(flags & (CONNECT_WILL_QOS | CONNECT_WILL_RETAIN)),
-            "a will's QoS and retain flag need a will [MQTT-3.1.2-11]");
     require(cursor, (flags & CONNECT_WILL_QOS) != CONNECT_WILL_QOS,
             "a will's QoS must not be 3 [MQTT-3.1.2-14]");
     require(cursor, (flags & CONNECT_USER_NAME) || !(flags & CONNECT_PASSWORD),
@@ -112,13 +114,22 @@ static void skip_will_and_credentials(struct cursor *cursor, uint8_t flags)
         take_topic(cursor);
         take(cursor, take_number(cursor));
     }
-    if (flags & CONNECT_USER_NAME)
+    if ((flags & CONNECT_USER_NAME) && (!old || cursor->rest.length > 0))
         take_text(cursor);
-    if (flags & CONNECT_PASSWORD)
+    if ((flags & CONNECT_PASSWORD) && (!old || cursor->rest.length > 0))
         take(cursor, take_number(cursor));
 }
 
-static void decode_connect(struct cursor *cursor, struct mqtt_packet *packet)
+/* Version 3.1.1 wants these bits to be 0. Version 3.1 ignores them, and some clients set them. */
+static void check_unused_bits(struct cursor *cursor, uint8_t header_flags, uint8_t flags)
+{
+    require(cursor, header_flags == 0, wrong_header_flags);
+    require(cursor, !(flags & CONNECT_RESERVED), "the reserved flag must be 0 [MQTT-3.1.2-3]");
+    require(cursor, (flags & CONNECT_WILL) || !(flags & (CONNECT_WILL_QOS | CONNECT_WILL_RETAIN)),
+            "a will's QoS and retain flag need a will [MQTT-3.1.2-11]");
+}
+
+static void decode_connect(struct cursor *cursor, struct mqtt_packet *packet, uint8_t header_flags)
 {
     struct bytes name = take_text(cursor);
     bool old = is_word(name, "MQIsdp");
@@ -129,12 +140,13 @@ static void decode_connect(struct cursor *cursor, struct mqtt_packet *packet)
         return;
     }
     uint8_t flags = take_byte(cursor);
-    require(cursor, !(flags & CONNECT_RESERVED), "the reserved flag must be 0 [MQTT-3.1.2-3]");
+    if (!old)
+        check_unused_bits(cursor, header_flags, flags);
     packet->level = level;
     packet->clean_session = flags & CONNECT_CLEAN_SESSION;
     packet->keep_alive = take_number(cursor);
     packet->client_id = take_text(cursor);
-    skip_will_and_credentials(cursor, flags);
+    skip_will_and_credentials(cursor, flags, old);
 }
 
 static void decode_publish(struct cursor *cursor, struct mqtt_packet *packet, uint8_t flags)
@@ -166,7 +178,7 @@ static const char *decode_body(struct bytes body, uint8_t flags, struct mqtt_pac
 {
     struct cursor cursor = {body, NULL};
     if (packet->type == MQTT_CONNECT)
-        decode_connect(&cursor, packet);
+        decode_connect(&cursor, packet, flags);
     else if (packet->type == MQTT_PUBLISH)
         decode_publish(&cursor, packet, flags);
     else if (packet->type == MQTT_SUBSCRIBE || packet->type == MQTT_UNSUBSCRIBE)
@@ -197,8 +209,9 @@ const char *mqtt_decode(struct bytes input, struct mqtt_packet *packet, size_t *
     uint8_t flags = input.data[0] & 0x0F;
     if (from_client[packet->type].name == NULL)
         return "a client must not send this packet type here [MQTT-4.8.0-1]";
-    if (packet->type != MQTT_PUBLISH && flags != from_client[packet->type].flags)
-        return "the fixed header's reserved flags are wrong [MQTT-2.2.2-2]";
+    bool checked_with_body = packet->type == MQTT_CONNECT || packet->type == MQTT_PUBLISH;
+    if (!checked_with_body && flags != from_client[packet->type].flags)
+        return wrong_header_flags;
 
     /* The body's length: seven bits a byte, lowest first. The top bit says that more follow. */
     size_t header = 1;

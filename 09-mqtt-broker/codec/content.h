@@ -1,4 +1,4 @@
-/* What an application message says, apart from the packet that carries it. The core, the store and
+/* A message's content, without the details of the packet that carried it. The core, the store and
  * the bridge all pass messages in this form. The spans point into somebody else's memory. */
 #ifndef CODEC_CONTENT_H
 #define CODEC_CONTENT_H

@@ -1,13 +1,18 @@
+/* Each read_ function takes one part of a packet off a reader (see wire.h) and checks its rules. */
 #include "codec/decode.h"
 
+#include "base/tls.h"
 #include "codec/properties.h"
 
 enum {
     QOS_MASK = 0x03,
+    LEVEL_BRIDGE_BIT = 0x80,
     SUBSCRIBE_RESERVED = 0xc0,
     SUBSCRIBE_RETAIN_HANDLING = SUBSCRIBE_RETAINED_IF_NEW | SUBSCRIBE_RETAINED_NEVER,
 };
 
+/* MQTT has two kinds of fault. A packet that fails `require` is malformed: it cannot be parsed. One
+ * that meets `forbid` is a protocol error: it can be parsed, but says what is not allowed. */
 static void require(struct reader *reader, bool condition, const char *rule)
 {
     if (!condition)
@@ -27,20 +32,24 @@ static uint16_t read_packet_id(struct reader *reader)
     return id;
 }
 
-static enum mqtt_version read_version(struct reader *reader)
+/* A mosquitto bridge sets the top bit of the level in versions 3.1 and 3.1.1. It never does in
+ * version 5, where subscription options can say all that a bridge needs. */
+static enum mqtt_version read_version(struct reader *reader, bool *is_bridge)
 {
     const struct span name = read_binary(reader);
-    const uint8_t level = read_u8(reader);
+    const uint8_t byte = read_u8(reader);
+    const uint8_t level = byte & (uint8_t)~LEVEL_BRIDGE_BIT;
+    *is_bridge = byte & LEVEL_BRIDGE_BIT;
     const bool old_name = span_equals(name, span_of("MQIsdp"));
     require(reader, old_name || span_equals(name, span_of("MQTT")),
             "the protocol name must be MQTT [MQTT-3.1.2-1]");
     if (reader->fault.rule != NULL)
         return MQTT_UNKNOWN;
-    if (old_name ? level == MQTT_3_1 : level == MQTT_3_1_1 || level == MQTT_5)
+    if (old_name ? level == MQTT_3_1 : level == MQTT_3_1_1 || byte == MQTT_5)
         return level;
     reader_fail(reader, REASON_UNSUPPORTED_VERSION,
                 "the protocol version must be 3.1, 3.1.1 or 5.0 [MQTT-3.1.2-2]");
-    return MQTT_3_1_1; /* the form of refusal that most clients can read */
+    return MQTT_3_1_1; /* so the refusal is in the form that most clients can read */
 }
 
 static void read_connect_flags(struct reader *reader, struct connect *connect)
@@ -53,7 +62,8 @@ static void read_connect_flags(struct reader *reader, struct connect *connect)
     connect->has_user = flags & CONNECT_USER;
     connect->has_password = flags & CONNECT_PASSWORD;
 
-    require(reader, !(flags & CONNECT_RESERVED), "the reserved flag must be 0 [MQTT-3.1.2-3]");
+    if (connect->version != MQTT_3_1)
+        require(reader, !(flags & CONNECT_RESERVED), "the reserved flag must be 0 [MQTT-3.1.2-3]");
     require(reader, connect->will.qos <= 2, "a will's QoS must not be 3 [MQTT-3.1.2-12]");
     if (connect->version != MQTT_3_1 && !connect->has_will)
         require(reader, connect->will.qos == 0 && !connect->will.retain,
@@ -62,9 +72,25 @@ static void read_connect_flags(struct reader *reader, struct connect *connect)
         require(reader, connect->has_user, "a password needs a user name [3.1.1: MQTT-3.1.2-22]");
 }
 
+static void read_credentials(struct reader *reader, struct connect *connect)
+{
+    /* Version 3.1 lets the packet end before credentials that its flags announced. */
+    const bool lenient = connect->version == MQTT_3_1;
+    connect->has_user &= !lenient || reader->rest.length > 0;
+    if (connect->has_user)
+        connect->user = read_string(reader);
+    connect->has_password &= !lenient || reader->rest.length > 0;
+    if (connect->has_password)
+        connect->password = read_binary(reader);
+
+    /* A device whose settings page was left blank often sends an empty user name. It means none. */
+    connect->has_user &= connect->user.length > 0;
+}
+
 static void read_connect(struct reader *reader, struct connect *connect)
 {
-    *connect = (struct connect){.version = read_version(reader)};
+    *connect = (struct connect){0};
+    connect->version = read_version(reader, &connect->is_bridge);
     read_connect_flags(reader, connect);
     connect->keep_alive = read_u16(reader);
     properties_read(reader, connect->version, IN_CONNECT, &connect->properties);
@@ -79,14 +105,7 @@ static void read_connect(struct reader *reader, struct connect *connect)
         reader_fail(reader, REASON_BAD_TOPIC, topic_check_name(connect->will.topic));
         connect->will.payload = read_binary(reader);
     }
-    /* Version 3.1 lets the packet end before credentials that its flags announced. */
-    const bool lenient = connect->version == MQTT_3_1;
-    connect->has_user &= !lenient || reader->rest.length > 0;
-    if (connect->has_user)
-        connect->user = read_string(reader);
-    connect->has_password &= !lenient || reader->rest.length > 0;
-    if (connect->has_password)
-        connect->password = read_binary(reader);
+    read_credentials(reader, connect);
 }
 
 static void read_publish(struct reader *reader, enum mqtt_version version, struct packet *packet)
@@ -111,7 +130,8 @@ static void read_publish(struct reader *reader, enum mqtt_version version, struc
     publish->payload = read_bytes(reader, reader->rest.length);
 }
 
-/* The end of an acknowledgement or a DISCONNECT. Version 5 may leave out either part. */
+/* In version 5, an acknowledgement or a DISCONNECT ends with a reason code and then properties. The
+ * sender may leave out the properties, or both. */
 static void read_reason(struct reader *reader, enum mqtt_version version, enum property_place place,
                         struct packet *packet)
 {
@@ -120,6 +140,29 @@ static void read_reason(struct reader *reader, enum mqtt_version version, enum p
         packet->reason = read_u8(reader);
     if (reader->rest.length > 0)
         properties_read(reader, version, place, &packet->properties);
+}
+
+/* Sections 3.4.2.1, 3.5.2.1, 3.6.2.1 and 3.7.2.1 list the codes of each acknowledgement. */
+static bool is_listed_reason(enum packet_type type, uint8_t reason)
+{
+    const bool answers_publish = type == PACKET_PUBACK || type == PACKET_PUBREC;
+    switch (reason) {
+    case REASON_SUCCESS:
+        return true;
+    case REASON_NO_MATCHING_SUBSCRIBERS:
+    case REASON_UNSPECIFIED:
+    case REASON_IMPLEMENTATION_SPECIFIC:
+    case REASON_NOT_AUTHORIZED:
+    case REASON_BAD_TOPIC:
+    case REASON_PACKET_ID_IN_USE:
+    case REASON_QUOTA_EXCEEDED:
+    case REASON_BAD_PAYLOAD_FORMAT:
+        return answers_publish;
+    case REASON_PACKET_ID_NOT_FOUND:
+        return !answers_publish;
+    default:
+        return false;
+    }
 }
 
 static void check_options(struct reader *reader, enum mqtt_version version, struct span filter)
@@ -156,8 +199,10 @@ static void check_flags(struct reader *reader, enum mqtt_version version,
     const bool is_qos_1 = packet->type == PACKET_PUBREL || packet->type == PACKET_SUBSCRIBE ||
                           packet->type == PACKET_UNSUBSCRIBE;
     uint8_t flags = packet->bytes.data[0] & PACKET_FLAGS;
+    if (version == MQTT_3_1 && (packet->type == PACKET_CONNECT || packet->type == PACKET_PUBREL))
+        return; /* clients of 3.1 disagree about these two, and mosquitto takes any flags on them */
     if (version == MQTT_3_1 && is_qos_1)
-        flags &= (uint8_t)~PUBLISH_DUP; /* 3.1 marks these too when it sends them again */
+        flags &= (uint8_t)~PUBLISH_DUP; /* in 3.1, a request that is sent again has DUP set */
     require(reader, flags == (is_qos_1 ? 1 << PUBLISH_QOS_SHIFT : 0),
             "a fixed header's flags must have their reserved value [MQTT-2.1.3-1]");
 }
@@ -168,8 +213,9 @@ static void read_control(struct reader *reader, enum mqtt_version version, struc
         check_flags(reader, version, packet);
     switch (packet->type) {
     case PACKET_CONNECT:
+        require(reader, !tls_starts(packet->bytes), tls_refusal);
         read_connect(reader, &packet->connect);
-        check_flags(reader, version, packet); /* now that we know which version to refuse it in */
+        check_flags(reader, packet->connect.version, packet); /* the rule depends on the version */
         break;
     case PACKET_PUBACK:
     case PACKET_PUBREC:
@@ -177,6 +223,8 @@ static void read_control(struct reader *reader, enum mqtt_version version, struc
     case PACKET_PUBCOMP:
         packet->id = read_packet_id(reader);
         read_reason(reader, version, IN_ACKNOWLEDGEMENT, packet);
+        forbid(reader, !is_listed_reason(packet->type, packet->reason),
+               "an acknowledgement's reason code must be one that MQTT 5 lists for it");
         break;
     case PACKET_SUBSCRIBE:
     case PACKET_UNSUBSCRIBE:
@@ -223,7 +271,7 @@ struct fault decode_packet(struct span bytes, enum mqtt_version version, struct 
     if (version == MQTT_5)
         read_varint(&reader);
     else
-        while (read_u8(&reader) & VARINT_MORE) /* older versions may pad the length */
+        while (read_u8(&reader) & VARINT_MORE) /* before version 5, extra bytes are allowed */
             continue;
 
     if (packet->type == PACKET_PUBLISH)

@@ -4,8 +4,8 @@
 
 #include "codec/packet.h"
 
-/* Reads a fixed header, and sets *length to that of the whole packet, which may be more than has
- * arrived; or to 0 if the header itself is not all there. */
+/* Reads a fixed header, and sets *length to the length of the whole packet, which may be more than
+ * has arrived. If the header itself is not all there yet, *length is 0. */
 struct fault decode_length(struct span input, size_t *length);
 
 /* Decodes one whole packet, as measured by decode_length. */

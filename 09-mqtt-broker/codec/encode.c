@@ -11,6 +11,8 @@ enum old_connack_code {
     OLD_NOT_AUTHORIZED,
 };
 
+/* Version 3 has only five ways to refuse. For any other reason this gives OLD_ACCEPTED, and
+ * encode_can_refuse tells the caller to close the connection without a CONNACK. */
 static enum old_connack_code old_connack_code(enum reason reason)
 {
     switch (reason) {
@@ -117,6 +119,7 @@ void encode_control(const struct control_packet *packet, enum mqtt_version versi
     }
 }
 
+/* Only QoS 1 and 2 have a packet id. The QoS is what remains of the flags without these two. */
 static bool has_id(const struct publish_packet *packet)
 {
     return (packet->flags & ~(PUBLISH_RETAIN | PUBLISH_DUP)) != 0;

@@ -5,7 +5,7 @@
 
 #include "codec/packet.h"
 
-/* Any packet but a PUBLISH. What a version has no place for is left out. */
+/* Any packet but a PUBLISH. The encoder leaves out the fields that the client's version lacks. */
 struct control_packet {
     enum packet_type type;
     uint16_t id;
@@ -18,7 +18,7 @@ struct control_packet {
 struct publish_packet {
     struct span topic;
     struct span payload;
-    struct span properties;                /* the publisher's; ours follow */
+    struct span properties;                /* the publisher's; the broker's go after them */
     const struct identifiers *identifiers; /* may be NULL */
     uint32_t expiry_seconds;
     bool expires;
@@ -32,8 +32,9 @@ void encode_control(const struct control_packet *packet, enum mqtt_version versi
 
 size_t encode_publish_size(const struct publish_packet *packet, enum mqtt_version version);
 
-/* Writes all but the payload, so that a large one need not be copied. Returns the offset of the
- * packet id, which is all that differs between most subscribers' copies. */
+/* Writes everything but the payload, so that a large payload need not be copied. Returns the offset
+ * of the packet id. Most subscribers' copies differ only there, so the caller can encode the packet
+ * once and change the id for each. */
 size_t encode_publish_head(const struct publish_packet *packet, enum mqtt_version version,
                            uint8_t *out);
 

@@ -32,10 +32,12 @@ enum packet_type {
 /* Version 5's reason codes. The encoder translates them for older clients. */
 enum reason {
     REASON_SUCCESS = 0x00,
+    REASON_NO_MATCHING_SUBSCRIBERS = 0x10,
     REASON_NO_SUBSCRIPTION = 0x11,
-    REASON_UNSPECIFIED = 0x80, /* this and all above it are failures */
+    REASON_UNSPECIFIED = 0x80, /* codes from this one up are failures */
     REASON_MALFORMED = 0x81,
     REASON_PROTOCOL_ERROR = 0x82,
+    REASON_IMPLEMENTATION_SPECIFIC = 0x83,
     REASON_UNSUPPORTED_VERSION = 0x84,
     REASON_BAD_CLIENT_ID = 0x85,
     REASON_BAD_CREDENTIALS = 0x86,
@@ -47,11 +49,13 @@ enum reason {
     REASON_TAKEN_OVER = 0x8e,
     REASON_BAD_FILTER = 0x8f,
     REASON_BAD_TOPIC = 0x90,
+    REASON_PACKET_ID_IN_USE = 0x91,
     REASON_PACKET_ID_NOT_FOUND = 0x92,
     REASON_RECEIVE_MAXIMUM_EXCEEDED = 0x93,
     REASON_BAD_TOPIC_ALIAS = 0x94,
     REASON_PACKET_TOO_LARGE = 0x95,
     REASON_QUOTA_EXCEEDED = 0x97,
+    REASON_BAD_PAYLOAD_FORMAT = 0x99,
     REASON_USE_ANOTHER_SERVER = 0x9c,
 };
 
@@ -116,8 +120,8 @@ enum {
 
 /* The properties that the broker acts on. A number that was not sent is 0. */
 struct properties {
-    struct span raw;  /* all of them, checked, without their length */
-    uint64_t present; /* bit n: property n */
+    struct span raw;  /* the whole checked list as on the wire, less the length in front */
+    uint64_t present; /* bit N is set if the property with id N was sent */
     uint32_t message_expiry;
     uint32_t session_expiry;
     uint32_t will_delay;
@@ -144,7 +148,7 @@ struct publish {
 };
 
 struct connect {
-    enum mqtt_version version; /* set as soon as it is read, even if the rest is bad */
+    enum mqtt_version version; /* set even if the rest is bad, so that we can refuse in it */
     struct span client_id;
     struct span user;
     struct span password;
@@ -152,7 +156,8 @@ struct connect {
     struct publish will;
     uint16_t keep_alive;
     bool clean_start;
-    bool has_user;
+    bool is_bridge; /* another broker, which wants RETAIN kept and its own messages not sent back */
+    bool has_user;  /* false for an empty user name too */
     bool has_password;
     bool has_will;
 };

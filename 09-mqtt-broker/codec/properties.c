@@ -18,7 +18,8 @@ enum {
     ANYWHERE = 0xff,
 };
 
-/* What a client may send. An id that is missing here is allowed nowhere. */
+/* The form of each property, and the packets in which a client may send it. A client may never
+ * send a property that is missing here. */
 static const struct {
     enum property_form form;
     uint8_t places;
@@ -44,7 +45,8 @@ static const struct {
     [PROPERTY_MAXIMUM_PACKET_SIZE] = {FORM_NONZERO_U32, IN_CONNECT},
 };
 
-/* These speak to the broker. Expiry does reach subscribers, but less the time spent waiting. */
+/* These properties are meant for the broker, and are not forwarded with the message. A subscriber
+ * does get an expiry, but the encoder writes a new one, reduced by the time the message waited. */
 static const uint64_t stay_behind = UINT64_C(1) << PROPERTY_MESSAGE_EXPIRY |
                                     UINT64_C(1) << PROPERTY_WILL_DELAY |
                                     UINT64_C(1) << PROPERTY_TOPIC_ALIAS;
@@ -56,7 +58,7 @@ static uint32_t require(struct reader *reader, uint32_t value, uint32_t lowest, 
     return value;
 }
 
-/* Returns a number's value, and 0 for the other forms. */
+/* Reads one property's value. Returns it if it is a number, and otherwise returns 0. */
 static uint32_t read_value(struct reader *reader, enum property_form form)
 {
     switch (form) {

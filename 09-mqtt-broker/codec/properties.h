@@ -1,4 +1,5 @@
-/* MQTT 5 properties (section 2.2.2): which may stand where, and which travel on with a message. */
+/* MQTT 5 properties (section 2.2.2): which packets may have each one, and which of them the broker
+ * forwards to subscribers with a message. No state, no allocation, no system calls. */
 #ifndef CODEC_PROPERTIES_H
 #define CODEC_PROPERTIES_H
 
@@ -21,7 +22,8 @@ void properties_read(struct reader *reader, enum mqtt_version version, enum prop
 /* Whether all of a message's properties go to its subscribers as they are. */
 bool properties_all_travel(const struct properties *properties);
 
-/* Copies those that do, in order, to `out`, which has room for properties->raw. */
+/* Copies the properties that go to subscribers, in order, to `out`. It must have room for all of
+ * properties->raw. */
 struct span properties_copy_travelling(const struct properties *properties, uint8_t *out);
 
 #endif

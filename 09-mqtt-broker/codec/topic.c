@@ -15,9 +15,10 @@ const char *topic_check_text(struct span text)
     return NULL;
 }
 
-/* Nearly every topic has only the bytes ',' to DEL, a range with no NUL, wildcard or multi-byte
- * character in it. A byte is outside that range if its top bit is set, before or after we subtract
- * ',' from it; so one subtraction tests eight bytes. */
+/* A quick test that spares most topics the full checks. Nearly every topic uses only the bytes from
+ * ',' (0x2c) to 0x7f, and that range has no NUL, no wildcard and no part of a multi-byte character.
+ * A byte above the range has its top bit set. A byte below it gets its top bit set when we subtract
+ * ','. Both tests work on eight bytes at once in a 64-bit word. */
 static bool is_plain(struct span text)
 {
     const uint64_t each_byte = 0x0101010101010101U;
@@ -83,7 +84,7 @@ const char *topic_split_shared(struct span shared, struct span *group, struct sp
 static bool read_seconds(struct span text, uint64_t *milliseconds)
 {
     const uint64_t longest = UINT64_C(4294967) * 1000;
-    uint64_t decimal_unit = 0; /* what the previous digit counted, once past the point */
+    uint64_t decimal_unit = 0; /* 0 before the point; after it, the last digit's worth in ms */
     *milliseconds = 0;
     for (size_t i = 0; i < text.length; i++) {
         const uint64_t digit = (uint8_t)(text.data[i] - '0');

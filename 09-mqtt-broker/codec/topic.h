@@ -15,7 +15,7 @@ static inline struct topic_levels topic_levels_of(struct span topic)
     return (struct topic_levels){topic, false};
 }
 
-/* Only while not finished. */
+/* Takes the next level. Do not call it once levels->finished is true. */
 static inline struct span topic_next_level(struct topic_levels *levels)
 {
     struct span level = {levels->rest.data, 0};
@@ -32,7 +32,7 @@ static inline bool topic_level_is(struct span level, char wildcard)
     return level.length == 1 && level.data[0] == (uint8_t)wildcard;
 }
 
-/* A filter that starts with a wildcard does not match such a topic [MQTT-4.7.2-1]. */
+/* A topic that starts with $ is not matched by a filter that starts with + or # [MQTT-4.7.2-1]. */
 static inline bool topic_is_reserved(struct span topic)
 {
     return topic.length > 0 && topic.data[0] == '$';

@@ -12,8 +12,8 @@ enum {
     VARINT_DIGIT_BITS = 7,
 };
 
-/* The first fault sticks and ends the input, after which every read gives zero. So a decoder reads
- * straight through, and looks for a fault once. */
+/* A reader remembers its first fault and throws away the rest of its input, so every later read
+ * gives zero. A decoder can therefore read field after field, and check for a fault at the end. */
 struct reader {
     struct span rest;
     struct fault fault;
@@ -58,6 +58,8 @@ static inline uint32_t read_u32(struct reader *reader)
     return high << 16 | read_u16(reader);
 }
 
+/* A variable byte integer has seven bits in each byte, lowest first. A byte's top bit says that
+ * another follows. */
 static inline uint32_t read_varint(struct reader *reader)
 {
     uint32_t value = 0;
@@ -85,7 +87,7 @@ static inline struct span read_string(struct reader *reader)
     return string;
 }
 
-/* Writers move *out past what they wrote. The caller has made room. */
+/* Each write_ function moves *out past what it wrote. The caller must have made room. */
 
 static inline void write_u8(uint8_t **out, uint32_t value)
 {

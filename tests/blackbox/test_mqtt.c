@@ -17,6 +17,26 @@ Test(mqtt, versions_3_1_and_3_1_1_connect_with_credentials_and_a_will)
     process_stop(server);
 }
 
+Test(mqtt, version_3_1_may_set_unused_bits_and_leave_out_announced_credentials)
+{
+    static const char *const connects[] = {
+        "12 0f 00 06 'MQIsdp' 03 02 00 3c 00 01 'd'",           /* QoS 1 in the fixed header */
+        "10 0f 00 06 'MQIsdp' 03 03 00 3c 00 01 'd'",           /* the reserved flag */
+        "10 0f 00 06 'MQIsdp' 03 2a 00 3c 00 01 'd'",           /* a will's flags, but no will */
+        "10 0f 00 06 'MQIsdp' 03 c2 00 3c 00 01 'd'",           /* no user name or password */
+        "10 12 00 06 'MQIsdp' 03 c2 00 3c 00 01 'd' 00 01 'u'", /* no password */
+    };
+    struct process *server = subject_start_mqtt();
+    for (size_t i = 0; i < sizeof connects / sizeof connects[0]; i++) {
+        struct device *device = device_on(tcp_connect(server->port));
+        device_send_hex(device, connects[i]);
+        device_expect_hex(device, "20 02 00 00");
+        device_ping(device);
+        device_disconnect(device);
+    }
+    process_stop(server);
+}
+
 Test(mqtt, version_5_is_sent_on_to_stage_09)
 {
     subject_must_be(1, 8);

@@ -62,6 +62,12 @@ const struct bad_packet bad_headers[] = {
     {"a3 00 01 [] <a>", "81", 0},
     {"c1", "81", 0},
     {"e2", "81", 0},
+    /* Reason codes that MQTT 5 does not list for the packet. */
+    {"40 00 01 01", "82", WIRE_MQTT_5},
+    {"40 00 01 92", "82", WIRE_MQTT_5},
+    {"50 00 01 81 []", "82", WIRE_MQTT_5},
+    {"62 00 01 80", "82", WIRE_MQTT_5},
+    {"70 00 01 10", "82", WIRE_MQTT_5},
     /* Too short or too long. */
     {"40 00", "81", 0},
     {"62", "81", 0},

@@ -56,6 +56,36 @@ Test(codec, every_field_of_a_connect_is_found)
     expect_text(connect->password, "secret");
 }
 
+Test(codec, an_acknowledgement_may_have_exactly_the_reason_codes_that_are_listed_for_it)
+{
+    const char *const listed[][2] = {{"40", "00 10 80 83 87 90 91 97 99"},
+                                     {"50", "00 10 80 83 87 90 91 97 99"},
+                                     {"62", "00 92"},
+                                     {"70", "00 92"}};
+    for (size_t i = 0; i < sizeof listed / sizeof listed[0]; i++) {
+        for (unsigned code = 0; code <= UINT8_MAX; code++) {
+            const char *text = scratch_printf("%s 00 01 %02x", listed[i][0], code);
+            const bool is_listed = strstr(listed[i][1], scratch_printf("%02x", code)) != NULL;
+            struct packet packet;
+            cr_assert_eq(decode_text(text, WIRE_MQTT_5, &packet).reason,
+                         is_listed ? REASON_SUCCESS : REASON_PROTOCOL_ERROR, "%s", text);
+        }
+    }
+}
+
+Test(codec, the_top_bit_of_the_level_marks_a_bridge_before_version_5)
+{
+    struct packet packet;
+    cr_assert_null(decode_text("10 <MQIsdp> 83 02 00 00 <a>", WIRE_MQTT_31, &packet).rule);
+    cr_assert(packet.connect.is_bridge && packet.connect.version == MQTT_3_1);
+    cr_assert_null(decode_text("10 <MQTT> 84 02 00 00 <a>", WIRE_MQTT_311, &packet).rule);
+    cr_assert(packet.connect.is_bridge && packet.connect.version == MQTT_3_1_1);
+    cr_assert_null(decode_text("10 <MQTT> 04 02 00 00 <a>", WIRE_MQTT_311, &packet).rule);
+    cr_assert_not(packet.connect.is_bridge);
+    cr_assert_eq(decode_text("10 <MQTT> 85 02 00 00 [] <a>", WIRE_MQTT_5, &packet).reason,
+                 REASON_UNSUPPORTED_VERSION);
+}
+
 Test(codec, each_bad_packet_gets_a_rule_and_a_code_that_fits)
 {
     const struct bad_packet *const lists[] = {bad_connects,  bad_headers,    bad_strings,

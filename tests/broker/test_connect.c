@@ -97,6 +97,25 @@ Test(connect, version_3_1_may_announce_credentials_and_leave_them_out)
     }
 }
 
+Test(connect, an_empty_user_name_is_none)
+{
+    const char *passwords = scratch_file("");
+    while (at_each_level(WORDS("--password-file", passwords, "--allow-anonymous"))) {
+        join_with((struct wire_connect){.id = "blank", .user = ""});
+        join_with((struct wire_connect){.id = "blanks", .user = "", .password = ""});
+    }
+}
+
+Test(connect, the_log_names_a_client_that_speaks_tls)
+{
+    while (on_four_loops(NULL)) {
+        const int client = tcp_connect(broker->port);
+        tcp_send(client, "\x16\x03\x01\x02\x00\x01\x00\x01\xfc", 9);
+        tcp_expect_closed(client);
+        process_await_log(broker, "speaks TLS");
+    }
+}
+
 Test(connect, each_client_id_names_a_session_of_its_own)
 {
     const char *const ids[] = {"a",

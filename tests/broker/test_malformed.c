@@ -83,6 +83,15 @@ Test(malformed, version_3_1_may_mark_any_resent_request_as_dup)
     }
 }
 
+Test(malformed, version_3_1_may_send_a_pubrel_with_any_flags)
+{
+    while (on_four_loops(NULL)) {
+        struct peer *old = join_with((struct wire_connect){.id = "old", .level = WIRE_MQTT_31});
+        peer_send(old, "60 00 03");
+        peer_expect_reply(old, WIRE_PUBCOMP, 3);
+    }
+}
+
 Test(malformed, the_log_names_the_client_and_the_rule)
 {
     while (at_levels_4_5(NULL)) {

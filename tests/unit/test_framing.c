@@ -141,6 +141,8 @@ Test(framing, each_broken_rule_is_named)
         {"10 0c 00 04 'MQTT' 04 22 00 00 00 00", "MQTT-3.1.2-11"},
         {"10 0c 00 04 'MQTT' 04 1e 00 00 00 00", "MQTT-3.1.2-14"},
         {"10 0e 00 04 'MQTT' 04 42 00 00 00 00 00 00", "MQTT-3.1.2-22"},
+        {"12 0c 00 04 'MQTT' 04 02 00 00 00 00", "MQTT-2.2.2-2"},
+        {"10 0c 00 04 'MQTT' 04 82 00 00 00 00", "past the end"},
         {"10 0f 00 06 'MQIsdp' 03 02 00 00 00 01 'a'", "accepted"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
