@@ -5,7 +5,7 @@ ifndef REACTOR
 $(error Run make in the top folder: `make test`, or `make test SUITE=unit`)
 endif
 
-.PHONY: deps test check sanitize interop lint have-criterion
+.PHONY: deps test check replay sanitize interop lint have-criterion
 .PHONY: suites run-suites lint-format lint-sources lint-copies lint-links lint-scripts
 .PHONY: lint-translations translated
 .SECONDARY:
@@ -35,6 +35,14 @@ test: have-criterion ## Run the tests. Narrow them with SUITE=blackbox STAGE=04 
 check: have-criterion ## Mark a server by a stage's black-box tests: STAGE=04 SERVER=path
 	@$(MAKE) -s $(PARALLEL) $(call runner,blackbox) $(if $(SERVER),,$(FOLDER))
 	@NINESTEP_MARKS=1 NINESTEP_SERVER='$(SERVER)' $(call run_suite,blackbox,$(NUMBER))
+
+BESIDE_FOLDER = $(and $(BESIDE),$(or $(call stage_folder,$(BESIDE)),$(error BESIDE is one of $(STAGES))))
+
+replay: ## Record a scene as a page to step through: STAGE=05. Takes SCENE=, BESIDE=04, SERVER=, TO=
+	@$(MAKE) -s $(PARALLEL) build/plain/tests/replay/programs/replay build/plain/recorder.so \
+	    $(if $(SERVER),,$(FOLDER)) $(BESIDE_FOLDER)
+	@tests/harness/in-scratch.sh build/plain/tests/replay/programs/replay \
+	    '$(FOLDER)' '$(BESIDE_FOLDER)' "$$SCENE" "$$SERVER" "$$TO" $(ARGS)
 
 sanitize: ## Run the tests under ASan and UBSan, then the threaded programs under TSan
 	@$(MAKE) test VARIANT=asan
