@@ -4,7 +4,9 @@ OUT ?= .
 CFLAGS ?= -O2 -g -flto=auto -DNDEBUG
 
 REACTOR := ../08-reactor-master-slave
-FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Wall -Wextra -I. -I$(REACTOR)
+# On 32-bit machines, the two _BITS settings allow files over 2 GiB and dates after 2038.
+FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -pthread -Wall -Wextra \
+         -I. -I$(REACTOR)
 SOURCES := main.c $(filter-out exercises/% examples/% steps/%,$(wildcard */*.c */*/*.c)) \
            $(patsubst $(REACTOR)/%,%,$(wildcard $(REACTOR)/reactor/src/*.c))
 PAGE := $(wildcard $(addprefix dashboard/page/*.,html css js svg))
@@ -13,7 +15,7 @@ OBJECTS := $(SOURCES:%.c=$(OUT)/build/%.o) $(PAGE:dashboard/%=$(OUT)/build/%.o)
 vpath reactor/%.c $(REACTOR)
 
 $(OUT)/server: $(OBJECTS)
-	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(OUT)/build/%.o: %.c
 	@mkdir -p $(@D)

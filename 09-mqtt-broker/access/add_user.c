@@ -132,7 +132,7 @@ static int copy_old_file(const char *path, FILE *new, const char *name)
     struct stat status;
     int result = 0;
     if (fstat(fileno(old), &status) < 0 || fchown(fileno(new), status.st_uid, status.st_gid) < 0 ||
-        fchmod(fileno(new), status.st_mode & ACCESSPERMS) < 0)
+        fchmod(fileno(new), status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO)) < 0)
         result = -errno;
     if (result == 0)
         result = S_ISREG(status.st_mode) ? copy_other_lines(old, new, name) : -EINVAL;

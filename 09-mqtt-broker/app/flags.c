@@ -6,6 +6,9 @@
 #define FIELD(name) offsetof(struct settings, name)
 #define TEBIBYTES(count) ((uint64_t)(count) << 40)
 
+/* A 32-bit process cannot address 4 GiB, so it would run out of memory before it met that limit. */
+#define MAX_MEMORY (sizeof(size_t) > 4 ? "4G" : "1G")
+
 enum {
     DAY_SECONDS = 24 * 60 * 60,
     BILLION = 1000 * 1000 * 1000,
@@ -77,7 +80,7 @@ const struct flag flags[] = {
      "the queue of one session or group"},
     {"max-parked-bytes", "SIZE", FLAG_SIZE, FIELD(limits.parked_bytes), "1M", 1, TEBIBYTES(16),
      "what is read from a slowed publisher"},
-    {"max-memory", "SIZE", FLAG_SIZE, FIELD(limits.memory_bytes), "4G", 1, TEBIBYTES(16),
+    {"max-memory", "SIZE", FLAG_SIZE, FIELD(limits.memory_bytes), MAX_MEMORY, 1, TEBIBYTES(16),
      "all that the broker holds for clients"},
     {"max-inflight", "N", FLAG_NUMBER, FIELD(limits.in_flight), "1024", 1, UINT16_MAX,
      "unacknowledged messages to one client"},

@@ -265,6 +265,18 @@ Test(settings, the_manual_and_the_man_page_have_every_flag)
     }
 }
 
+Test(settings, the_man_page_explains_the_special_topics)
+{
+    const char *topics =
+        strstr(scratch_read_file("09-mqtt-broker/packaging/ninemq.1"), ".SH TOPICS");
+    cr_assert_not_null(topics);
+    for (const char *const *name =
+             WORDS("$share/", "$delayed/", "$SYS/broker/", "$SYS/clients/online",
+                   "$SYS/clients/offline", "$SYS/clients/dropped");
+         *name != NULL; name++)
+        cr_assert_not_null(strstr(topics, *name), "%s", *name);
+}
+
 Test(settings, the_sample_file_is_valid_with_every_line_switched_on)
 {
     char *text = scratch_read_file("09-mqtt-broker/packaging/ninemq.conf");

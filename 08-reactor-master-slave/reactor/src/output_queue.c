@@ -118,7 +118,7 @@ static ssize_t send_file(const struct output_segment *segment, int fd)
 static ssize_t send_memory(struct output_queue *queue, int fd, bool *full)
 {
     struct iovec parts[MAX_GATHERED];
-    size_t count = 0;
+    uint16_t count = 0; /* fits msg_iovlen, which is a size_t in glibc and an int in musl */
     size_t offered = 0;
     queue->expected = 0;
     const struct output_segment *segment = queue->first;
