@@ -5,12 +5,7 @@
 #include "harness/fail.h"
 #include "harness/preload/clock_shim.h"
 #include "harness/proc.h"
-#include "harness/scratch.h"
-
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "harness/shim.h"
 
 enum {
     TICK_NS = 5 * CLOCK_SHIM_NS_PER_MS
@@ -25,32 +20,18 @@ static int64_t real_ns(clockid_t clock)
     return clock_shim_ns(now);
 }
 
-static void add_to_environment(const char *name, const char *value)
-{
-    const char *before = getenv(name);
-    harness_must(setenv(name, before ? scratch_printf("%s:%s", value, before) : value, 1), name);
-}
-
 void fake_clock_start(enum fake_clock_mode mode)
 {
     if (shared)
         return;
-    const char *path = scratch_file("");
-    const int fd = (int)harness_must(open(path, O_RDWR | O_CLOEXEC), path);
-    harness_must(ftruncate(fd, sizeof *shared), "ftruncate");
-    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    harness_must(shared == MAP_FAILED ? -1 : 0, "mmap");
-    close(fd);
-
+    struct shim shim = shim_open("build/clock_shim.so", CLOCK_SHIM_VARIABLE, sizeof *shared);
+    shared = shim.memory;
     shared->is_running = mode == FAKE_CLOCK_RUNNING;
     if (!shared->is_running) {
         shared->monotonic_ns = real_ns(CLOCK_MONOTONIC);
         shared->wall_ns = real_ns(CLOCK_REALTIME);
     }
-    harness_must(setenv(CLOCK_SHIM_VARIABLE, path, 1), CLOCK_SHIM_VARIABLE);
-    add_to_environment("LD_PRELOAD", "build/clock_shim.so");
-    /* ASan would otherwise insist on being the first library. */
-    add_to_environment("ASAN_OPTIONS", "verify_asan_link_order=0");
+    shim_enable(&shim);
 }
 
 /* A thread whose id is still 0 has only just taken its place in the list. */

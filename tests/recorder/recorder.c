@@ -3,59 +3,26 @@
 
 #include "harness/fail.h"
 #include "harness/scratch.h"
+#include "harness/shim.h"
 #include "recorder/journal.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char library[] = "build/plain/recorder.so";
-
-/* LD_PRELOAD cannot hold a path with a space or a colon, and the checkout's path may have one. The
- * program opens our descriptor through /proc instead, as it does the journal's. */
-static const char *path_of_descriptor(int fd)
-{
-    return scratch_printf("/proc/%d/fd/%d", getpid(), fd);
-}
-
-/* Puts `value` in front of a variable's list, and returns what the variable was. */
-static const char *prepend(const char *name, const char *value)
-{
-    const char *old = getenv(name) ? scratch_printf("%s", getenv(name)) : NULL;
-    harness_must(setenv(name, old ? scratch_printf("%s:%s", value, old) : value, true), name);
-    return old;
-}
-
-static void restore(const char *name, const char *old)
-{
-    harness_must(old ? setenv(name, old, true) : unsetenv(name), name);
-}
 
 struct recorder *recorder_start(const char *path, const char *const *arguments,
                                 const struct process_limits *limits)
 {
-    static int library_fd = -1;
-    if (library_fd < 0)
-        library_fd = (int)harness_must(open(library, O_RDONLY | O_CLOEXEC), library);
+    struct shim shim =
+        shim_open("build/plain/recorder.so", JOURNAL_VARIABLE, sizeof(struct journal));
     struct recorder *recorder = scratch_allocate(sizeof *recorder);
-    int fd = (int)harness_must(memfd_create("journal", MFD_CLOEXEC), "memfd_create");
-    harness_must(ftruncate(fd, sizeof(struct journal)), "ftruncate");
-    recorder->journal =
-        mmap(NULL, sizeof(struct journal), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    harness_must(recorder->journal == MAP_FAILED ? -1 : 0, "mmap");
-
-    /* ASan refuses to start behind another library unless it is told that this is meant. */
-    const char *preload = prepend("LD_PRELOAD", path_of_descriptor(library_fd));
-    const char *asan = prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
-    harness_must(setenv(JOURNAL_VARIABLE, path_of_descriptor(fd), true), "setenv");
+    recorder->journal = shim.memory;
+    shim_enable(&shim);
     recorder->process = process_start(path, arguments, limits);
-    restore(JOURNAL_VARIABLE, NULL);
-    restore("ASAN_OPTIONS", asan);
-    restore("LD_PRELOAD", preload);
+    shim_disable(&shim);
     return recorder;
 }
 
