@@ -62,7 +62,7 @@ static void expect_five_hang_ups_to_be_forgiven(const char *reject_seconds, int 
     process_stop(broker);
 }
 
-Test(bridge, a_short_run_of_hang_ups_sets_nothing_aside)
+Test(bridge, a_short_run_of_hang_ups_makes_no_dead_letter)
 {
     expect_five_hang_ups_to_be_forgiven("3600", 0);
 }
@@ -88,7 +88,7 @@ Test(bridge, nor_is_it_one_when_the_bridge_hangs_up_on_a_broken_rule)
     process_stop(broker);
 }
 
-Test(bridge, keeps_trying_a_rejected_message_when_there_is_no_room_to_set_it_aside)
+Test(bridge, keeps_trying_a_rejected_message_when_there_is_no_room_for_its_dead_letter)
 {
     const struct remote remote = remote_listen();
     struct process *broker =

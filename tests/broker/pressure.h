@@ -15,10 +15,10 @@ enum {
 #define PATIENT SMALL_QUEUES, "--stall-seconds", "120"
 #define IMPATIENT SMALL_QUEUES, "--stall-seconds", "1"
 
-static inline struct actor publisher(struct peer *peer, const char *topic, size_t total,
-                                     size_t window)
+static inline struct load_client publisher(struct peer *peer, const char *topic, size_t total,
+                                           size_t window)
 {
-    return (struct actor){
+    return (struct load_client){
         .peer = peer, .topic = topic, .qos = 1, .total = total, .size = SIZE, .window = window};
 }
 

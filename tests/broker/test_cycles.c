@@ -7,7 +7,7 @@ enum {
 };
 
 /* Each subscribes to the one before it, so a ring of one is subscribed to itself. */
-static void form_ring(struct actor *ring, size_t count, size_t total, size_t window)
+static void form_ring(struct load_client *ring, size_t count, size_t total, size_t window)
 {
     for (size_t i = 0; i < count; i++) {
         struct peer *peer = resume(numbered("member", i));
@@ -21,7 +21,7 @@ static void run_moving_ring(size_t count)
 {
     while (at_levels_4_5(WORDS("--max-queue-bytes", "32768", "--max-parked-bytes", "1048576",
                                "--stall-seconds", "120"))) {
-        struct actor ring[3];
+        struct load_client ring[3];
         form_ring(ring, count, 3000, 300);
         for (size_t i = 0; i < count; i++)
             ring[i].expected = 3000;
@@ -41,7 +41,7 @@ Test(pressure, a_ring_of_three_loses_nothing)
 
 /* Has each member fill the next one's queue, and then send more than can be parked. Only then do
  * they acknowledge anything, and the broker never reads that far. */
-static void jam(struct actor *ring, size_t count)
+static void jam(struct load_client *ring, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         ring[i].resumes_at_ms = INT64_MAX;
@@ -57,7 +57,7 @@ static void jam(struct actor *ring, size_t count)
 static void run_stuck_ring(size_t count)
 {
     while (on_four_loops(WORDS(SMALL_QUEUES, "--stall-seconds", "2"))) {
-        struct actor ring[3];
+        struct load_client ring[3];
         form_ring(ring, count, FILLING_MESSAGES, JAMMING_MESSAGES);
         jam(ring, count);
         load_driver_run(ring, count);
@@ -67,9 +67,9 @@ static void run_stuck_ring(size_t count)
             if (!ring[i].peer->closed)
                 continue;
             closed++;
-            cr_assert(ring[i].farewell == 0x97 && ring[i].acknowledged < JAMMING_MESSAGES);
+            cr_assert(ring[i].disconnect_reason == 0x97 && ring[i].acknowledged < JAMMING_MESSAGES);
 
-            struct actor *next = &ring[(i + 1) % count];
+            struct load_client *next = &ring[(i + 1) % count];
             if (count == 1)
                 next->peer = resume(next->peer->name);
             next->total = next->sent = next->acknowledged;

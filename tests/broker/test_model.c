@@ -97,7 +97,7 @@ static void acknowledge_oldest(struct client *client)
 
 /* The fence follows the step's messages to every session, and is acknowledged only once they all
  * have it. So nothing else may come before it, and nothing is still on its way afterwards. */
-static void expect_up_to_fence(struct run *run, struct client *actor)
+static void expect_up_to_fence(struct run *run, struct client *client)
 {
     for (struct client *client = run->clients; client < run->clients + MODEL_SESSIONS; client++) {
         while (client->session->online && client->session->in_flight < client->session->queued)
@@ -106,7 +106,7 @@ static void expect_up_to_fence(struct run *run, struct client *actor)
             acknowledge_oldest(client);
     }
     const char *text = numbered("step", run->step);
-    peer_publish(actor->peer, fence, text, 1);
+    peer_publish(client->peer, fence, text, 1);
     for (struct client *client = run->clients; client < run->clients + MODEL_SESSIONS; client++) {
         if (client->session->online)
             peer_expect(client->peer, fence, text);

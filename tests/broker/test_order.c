@@ -7,18 +7,18 @@ Test(order, each_publishers_messages_reach_each_subscriber_in_order)
         EACH = 200
     };
     while (at_level_5(NULL)) {
-        struct actor actors[CROWD];
+        struct load_client clients[CROWD];
         for (size_t i = 0; i < CROWD; i++) {
             struct peer *peer = join_with(
                 (struct wire_connect){.id = numbered("peer", i), .level = WIRE_MQTT_31 + i % 3});
             peer_subscribe(peer, "chat/+", (uint8_t)(i / 4));
-            actors[i] = (struct actor){.peer = peer,
-                                       .topic = numbered("chat/", i),
-                                       .qos = (uint8_t)(i / 2 % 3),
-                                       .total = EACH,
-                                       .expected = CROWD * EACH};
+            clients[i] = (struct load_client){.peer = peer,
+                                              .topic = numbered("chat/", i),
+                                              .qos = (uint8_t)(i / 2 % 3),
+                                              .total = EACH,
+                                              .expected = CROWD * EACH};
         }
-        load_driver_run(actors, CROWD);
+        load_driver_run(clients, CROWD);
     }
 }
 
@@ -103,15 +103,15 @@ Test(order, a_subscriber_that_keeps_reconnecting_under_load_misses_nothing)
     };
     while (at_levels_4_5(WORDS("--max-inflight", "50"))) {
         subscribe_and_leave("reader", "news", 1);
-        struct actor actors[WRITERS + 1];
+        struct load_client clients[WRITERS + 1];
         for (size_t i = 0; i < WRITERS; i++)
-            actors[i] = (struct actor){.peer = join(numbered("writer", i)),
-                                       .topic = "news",
-                                       .qos = 1,
-                                       .total = EACH,
-                                       .window = 10};
-        struct actor *reader = &actors[WRITERS];
-        *reader = (struct actor){.peer = resume("reader")};
+            clients[i] = (struct load_client){.peer = join(numbered("writer", i)),
+                                              .topic = "news",
+                                              .qos = 1,
+                                              .total = EACH,
+                                              .window = 10};
+        struct load_client *reader = &clients[WRITERS];
+        *reader = (struct load_client){.peer = resume("reader")};
 
         struct random random = random_seeded(1);
         while (reader->received < WRITERS * EACH) {
@@ -119,7 +119,7 @@ Test(order, a_subscriber_that_keeps_reconnecting_under_load_misses_nothing)
             for (struct deadline deadline = deadline_start();
                  reader->received < goal && reader->received < WRITERS * EACH;) {
                 cr_assert_gt(deadline_left_ms(deadline), 0, "stuck at %zu", reader->received);
-                load_driver_step(actors, WRITERS + 1);
+                load_driver_step(clients, WRITERS + 1);
             }
             if (random_below(&random, 2))
                 peer_drop(reader->peer);

@@ -23,14 +23,14 @@ static void feed_a_slow_reader(const char *const *flags)
         MESSAGES = 20000
     };
     while (at_levels_4_5(flags)) {
-        struct actor actors[] = {
+        struct load_client clients[] = {
             publisher(join("writer"), "news", MESSAGES, 1000),
             {.peer = subscriber("slow", "news", 1),
              .expected = MESSAGES,
-             .handful = 40,
+             .batch_size = 40,
              .pause_ms = 1},
         };
-        load_driver_run(actors, 2);
+        load_driver_run(clients, 2);
     }
 }
 
@@ -51,16 +51,17 @@ Test(pressure, many_publishers_are_slowed_for_many_readers_at_qos_1_and_2)
         EACH = 300
     };
     while (at_levels_4_5(WORDS(PATIENT))) {
-        struct actor actors[CROWD];
+        struct load_client clients[CROWD];
         for (size_t i = 0; i < WRITERS; i++) {
-            actors[i] = publisher(join(numbered("writer", i)), "news", EACH, 200);
-            actors[i].qos = (uint8_t)(1 + i % 2);
-            actors[WRITERS + i] = (struct actor){.peer = subscriber(numbered("slow", i), "news", 2),
-                                                 .expected = WRITERS * EACH,
-                                                 .handful = 20,
-                                                 .pause_ms = 1};
+            clients[i] = publisher(join(numbered("writer", i)), "news", EACH, 200);
+            clients[i].qos = (uint8_t)(1 + i % 2);
+            clients[WRITERS + i] =
+                (struct load_client){.peer = subscriber(numbered("slow", i), "news", 2),
+                                     .expected = WRITERS * EACH,
+                                     .batch_size = 20,
+                                     .pause_ms = 1};
         }
-        load_driver_run(actors, CROWD);
+        load_driver_run(clients, CROWD);
     }
 }
 
@@ -70,16 +71,16 @@ Test(pressure, a_slowed_publisher_waits_for_acknowledgements_but_is_still_heard)
         MESSAGES = 100
     };
     while (at_each_level(WORDS("--max-queue-bytes", "32768", "--stall-seconds", "120"))) {
-        struct actor actors[] = {
+        struct load_client clients[] = {
             publisher(join("writer"), "news", MESSAGES, MESSAGES),
             {.peer = subscriber("slow", "news", 1), .expected = MESSAGES},
         };
-        load_driver_step(actors, 1);
-        load_driver_await_read(&actors[0]);
-        cr_assert_lt(actors[0].acknowledged, MESSAGES);
+        load_driver_step(clients, 1);
+        load_driver_await_read(&clients[0]);
+        cr_assert_lt(clients[0].acknowledged, MESSAGES);
 
         peer_publish(join("other"), "elsewhere", "not slowed", 1);
-        load_driver_run(actors, 2);
+        load_driver_run(clients, 2);
     }
 }
 
@@ -89,7 +90,7 @@ Test(pressure, a_slowed_publisher_goes_on_when_the_subscriber_leaves)
         for (size_t i = 0; i < 2; i++) {
             struct peer *slow = i == 0 ? join("slow") : resume("slow");
             peer_subscribe(slow, "news", 1);
-            struct actor writer = publisher(join("writer"), "news", 500, 500);
+            struct load_client writer = publisher(join("writer"), "news", 500, 500);
             for (struct deadline deadline = deadline_start(); slow->messages.count < 40;) {
                 cr_assert_gt(deadline_left_ms(deadline), 0);
                 load_driver_step(&writer, 1);
@@ -199,18 +200,18 @@ Test(pressure, a_paused_publishers_keep_alive_is_suspended)
         MESSAGES = 1000
     };
     while (on_four_loops(WORDS(PATIENT))) {
-        struct actor actors[] = {{0},
-                                 {.peer = subscriber("slow", "news", 1), .expected = MESSAGES}};
-        actors[0] = publisher(join_with((struct wire_connect){.id = "writer", .keep_alive = 2}),
-                              "news", MESSAGES, MESSAGES);
-        actors[0].size =
+        struct load_client clients[] = {
+            {0}, {.peer = subscriber("slow", "news", 1), .expected = MESSAGES}};
+        clients[0] = publisher(join_with((struct wire_connect){.id = "writer", .keep_alive = 2}),
+                               "news", MESSAGES, MESSAGES);
+        clients[0].size =
             12 * SIZE; /* in all, more than the 8 MiB that may be under way to a loop */
         for (int elapsed_ms = 0; elapsed_ms < 3600; elapsed_ms += 100) {
-            load_driver_step(actors, 1);
+            load_driver_step(clients, 1);
             fake_clock_advance(100);
         }
-        cr_assert_lt(actors[0].acknowledged, MESSAGES / 2);
-        load_driver_run(actors, 2);
+        cr_assert_lt(clients[0].acknowledged, MESSAGES / 2);
+        load_driver_run(clients, 2);
     }
 }
 
@@ -229,14 +230,14 @@ static void expect_oldest_kept(struct peer *reader)
 }
 
 /* Publishes 1,000 messages to a healthy reader, beside the laggard if that takes any. */
-static void publish_past(struct actor laggard)
+static void publish_past(struct load_client laggard)
 {
-    struct actor actors[] = {
+    struct load_client clients[] = {
         publisher(join("writer"), "news", 1000, 16),
         {.peer = subscriber("healthy", "news", 1), .expected = 1000},
         laggard,
     };
-    load_driver_run(actors, laggard.peer ? 3 : 2);
+    load_driver_run(clients, laggard.peer ? 3 : 2);
 }
 
 Test(pressure, an_offline_session_loses_its_newest_and_holds_up_nobody)
@@ -244,7 +245,7 @@ Test(pressure, an_offline_session_loses_its_newest_and_holds_up_nobody)
     while (at_each_level(WORDS(PATIENT))) {
         struct peer *watcher = watch_drops();
         subscribe_and_leave("offline", "news", 1);
-        publish_past((struct actor){0});
+        publish_past((struct load_client){0});
         expect_drops_reported(watcher, "offline");
         expect_oldest_kept(resume("offline"));
     }
@@ -256,7 +257,7 @@ Test(pressure, every_dropped_message_is_counted_and_announced_at_most_once_a_sec
         struct peer *watcher = watch_drops();
         subscribe_and_leave("offline", "news", 1);
         int64_t began = deadline_now_ms();
-        publish_past((struct actor){0});
+        publish_past((struct load_client){0});
         sys_await_counter(join("counter"), "publish/messages/dropped", 1000 - QUEUE_MESSAGES - 1,
                           1000 - QUEUE_MESSAGES * 3 / 4);
         peer_ping(watcher);
@@ -269,7 +270,7 @@ Test(pressure, a_stalled_subscriber_holds_up_nobody_for_long_and_recovers)
     while (on_four_loops(WORDS(IMPATIENT))) {
         struct peer *watcher = watch_drops();
         struct peer *stalled = subscriber("stalled", "news", 1);
-        publish_past((struct actor){0});
+        publish_past((struct load_client){0});
         expect_drops_reported(watcher, "stalled");
         expect_oldest_kept(stalled);
     }
@@ -280,10 +281,10 @@ Test(pressure, a_trickling_subscriber_counts_as_stalled)
 {
     while (on_four_loops(WORDS(IMPATIENT))) {
         struct peer *watcher = watch_drops();
-        publish_past((struct actor){.peer = subscriber("trickling", "news", 1),
-                                    .handful = 1,
-                                    .pause_ms = 500,
-                                    .skips = true});
+        publish_past((struct load_client){.peer = subscriber("trickling", "news", 1),
+                                          .batch_size = 1,
+                                          .pause_ms = 500,
+                                          .skips = true});
         expect_drops_reported(watcher, "trickling");
     }
 }
@@ -296,7 +297,7 @@ Test(pressure, a_subscriber_that_reads_only_its_acknowledgements_counts_as_stall
     };
     while (on_four_loops(WORDS(IMPATIENT))) {
         struct peer *talker = subscriber("talker", "news", 1);
-        struct actor writer = publisher(join("writer"), "news", 2 * QUEUE_MESSAGES, 16);
+        struct load_client writer = publisher(join("writer"), "news", 2 * QUEUE_MESSAGES, 16);
         talker->batching = true;
         for (struct deadline deadline = deadline_start(); writer.acknowledged < writer.total;) {
             deadline_pause(deadline, "the writer to be let go");
@@ -336,16 +337,16 @@ Test(pressure, a_subscriber_that_is_reading_one_large_message_does_not_count_as_
 Test(pressure, a_subscriber_that_keeps_a_modest_pace_never_counts_as_stalled)
 {
     while (on_four_loops(WORDS(IMPATIENT))) {
-        struct actor actors[CROWD + 1];
+        struct load_client clients[CROWD + 1];
         for (size_t i = 0; i < CROWD; i++) {
-            actors[i] = publisher(join(numbered("writer", i)), "news", 2, 1);
-            actors[i].size = 20 * SIZE;
+            clients[i] = publisher(join(numbered("writer", i)), "news", 2, 1);
+            clients[i].size = 20 * SIZE;
         }
-        actors[CROWD] = (struct actor){.peer = subscriber("modest", "news", 1),
-                                       .expected = 2 * CROWD,
-                                       .handful = 1,
-                                       .pause_ms = 150};
-        load_driver_run(actors, CROWD + 1);
+        clients[CROWD] = (struct load_client){.peer = subscriber("modest", "news", 1),
+                                              .expected = 2 * CROWD,
+                                              .batch_size = 1,
+                                              .pause_ms = 150};
+        load_driver_run(clients, CROWD + 1);
     }
 }
 
@@ -355,7 +356,7 @@ Test(pressure, qos_0_is_dropped_for_a_full_session_and_slows_nobody)
         struct peer *watcher = watch_drops();
         struct peer *stalled = join_on(arrive_narrow(), (struct wire_connect){.id = "stalled"});
         peer_subscribe(stalled, "news", 1);
-        struct actor writer = publisher(join("writer"), "news", 1000, 100);
+        struct load_client writer = publisher(join("writer"), "news", 1000, 100);
         writer.qos = 0;
         writer.size = 16 * 1024;
         load_driver_run(&writer, 1);

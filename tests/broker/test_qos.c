@@ -235,14 +235,14 @@ Test(qos, packet_ids_wrap_around_one_that_is_still_in_use)
         peer_publish(reader, "news", "held", 2);
         const struct received *held = peer_expect(reader, "news", "held");
 
-        struct actor actors[] = {
+        struct load_client clients[] = {
             {.peer = join("writer"), .topic = "news", .qos = 1, .total = MESSAGES},
             {.peer = reader, .expected = UINT16_MAX - 1},
         };
-        load_driver_run(actors, 2);
+        load_driver_run(clients, 2);
         peer_ping(reader);
         peer_send_ack(reader, WIRE_PUBREC, held->id, 0);
-        actors[1].expected = MESSAGES;
-        load_driver_run(actors, 2);
+        clients[1].expected = MESSAGES;
+        load_driver_run(clients, 2);
     }
 }

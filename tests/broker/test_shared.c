@@ -307,7 +307,8 @@ Test(shared, no_job_is_lost_while_members_come_and_go)
         struct peer *members[MEMBERS];
         for (size_t i = 0; i < MEMBERS; i++)
             members[i] = worker(resume(numbered("member", i)), 1);
-        struct actor boss = {.peer = join("boss"), .topic = "jobs/a", .qos = 1, .total = JOBS};
+        struct load_client boss = {
+            .peer = join("boss"), .topic = "jobs/a", .qos = 1, .total = JOBS};
         load_driver_run(&boss, 1);
 
         bool done[JOBS] = {0};

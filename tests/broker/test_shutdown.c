@@ -58,7 +58,7 @@ static struct peer *reader_with_queue(size_t messages)
 {
     struct peer *reader = join_on(arrive_narrow(), (struct wire_connect){.id = "reader"});
     peer_subscribe(reader, "news", 0);
-    struct actor writer = {
+    struct load_client writer = {
         .peer = join("writer"), .topic = "news", .qos = 1, .total = messages, .size = 64 * 1024};
     load_driver_run(&writer, 1);
     peer_drop(writer.peer);

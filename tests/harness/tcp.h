@@ -16,7 +16,7 @@ int tcp_connect_narrow(uint16_t port);
 /* Returns a socket or a negative errno. `address` is a loopback address, IPv4 or IPv6. */
 int tcp_try_connect(const char *address, uint16_t port);
 
-/* Listens on a free port of 127.0.0.1, for a test that plays the far side. */
+/* Listens on a free port of 127.0.0.1, for a test that plays a remote server. */
 int tcp_listen(uint16_t *port);
 int tcp_accept(int listener);
 

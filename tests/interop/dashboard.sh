@@ -3,11 +3,11 @@
 # searches and turns pages, and must show hostile client ids, topics and payloads as text.
 . tests/harness/peers.sh
 
-start far 09-mqtt-broker/server --port 0
-far_address=127.0.0.1:$(port_of far)
+start remote 09-mqtt-broker/server --port 0
+remote_address=127.0.0.1:$(port_of remote)
 start broker 09-mqtt-broker/server --port 0 --threads 2 --data-dir "$work/data" \
     --http-port 0 --http-password sesame \
-    --bridge-address "$far_address" --bridge-client-id edge --bridge-up up
+    --bridge-address "$remote_address" --bridge-client-id edge --bridge-up up
 port=$(port_of broker)
 site=http://any:sesame@127.0.0.1:$(port_of broker 2)
 
@@ -63,7 +63,7 @@ driver=$driver/$(webdriver '' "{\"capabilities\": {\"alwaysMatch\": {\"unhandled
 webdriver /url "{\"url\": \"$site/\"}" >/dev/null
 expect 'cells("#state")[0] == "live" && cells(".plot svg").length == 3'
 expect 'cells("#loops td b").join() == "boss,worker-1,worker-2,http"'
-expect "cells('#tiles section').at(-1) == 'Bridgeconnected${far_address}0 up, 0 down0 set aside'"
+expect "cells('#tiles section').at(-1) == 'Bridgeconnected${remote_address}0 up, 0 down0 set aside'"
 expect 'cells("#list td")[0] == hostile && cells("#list td")[1] == hostile'
 
 act 'css selector' '#search' value '{"text": "lamp-"}'
@@ -89,5 +89,5 @@ expect 'cells("main img, main script").length == 0'
 stop broker
 expect 'cells("#state")[0].startsWith("no answer")'
 curl -fsS -X DELETE "$driver" >/dev/null
-stop far
+stop remote
 echo "promtool passed /metrics; Chromium drew the page, searched, paged, and kept hostile text as text"
