@@ -1,5 +1,8 @@
-/* The count behind --max-memory: allocation for all that clients can make the broker keep. Any
- * thread. Each thread reports in steps of 64 KiB, so the total may lag by that much a thread. */
+/* The memory account: the number of bytes that is compared with --max-memory. Whatever a client can
+ * make the broker keep is allocated here, so that it is counted. Any thread.
+ *
+ * Updating one shared total at every allocation would be slow. So each thread keeps its own count,
+ * and adds it to the total every 64 KiB. The total can be off by that much for each thread. */
 #ifndef BASE_ACCOUNT_H
 #define BASE_ACCOUNT_H
 

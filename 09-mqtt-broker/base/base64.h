@@ -4,12 +4,12 @@
 
 #include "base/span.h"
 
-/* The room that the text for so many bytes takes, with its terminator. */
+/* The size of the text that encodes this many bytes, including its final NUL. */
 #define BASE64_SIZE(bytes) (((bytes) + 2) / 3 * 4 + 1)
 
 void base64_encode(struct span bytes, char *text);
 
-/* The number of bytes; 0 if the text is not base64 or they do not fit. */
+/* Returns the number of bytes decoded, or 0 if the text is not base64 or the bytes do not fit. */
 size_t base64_decode(struct span text, uint8_t *bytes, size_t capacity);
 
 #endif

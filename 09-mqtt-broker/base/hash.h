@@ -1,11 +1,11 @@
-/* The hash for tables that are keyed by clients' strings. Its secret is drawn at start, so a client
- * cannot work out beforehand which keys would share a bucket. */
+/* The hash for tables that are keyed by clients' strings. It mixes in a random secret chosen at
+ * start. Otherwise a client could pick keys that all fall in one bucket, and slow every lookup. */
 #ifndef BASE_HASH_H
 #define BASE_HASH_H
 
 #include "base/span.h"
 
-/* Draws the secret. Call it once, before any thread starts. Returns 0 or a negative errno. */
+/* Chooses the secret. Call it once, before any thread starts. Returns 0 or a negative errno. */
 int hash_seed(void);
 
 /* `chain` is 0, or the hash of what came before, such as a topic's earlier levels. */

@@ -108,7 +108,7 @@ static void absorb(struct hasher *hasher, struct span bytes)
     }
 }
 
-/* Hashes `last` on a copy of the hasher, so that a keyed one can be used again. */
+/* Hashes `last` and gives the digest. It works on a copy, so the caller can reuse its hasher. */
 static void finish(struct hasher hasher, struct span last, uint8_t digest[SHA512_SIZE])
 {
     static const uint8_t padding[BLOCK_SIZE] = {0x80};

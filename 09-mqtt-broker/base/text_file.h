@@ -18,7 +18,8 @@ struct text_file {
     int result;
 };
 
-/* A file that cannot be opened is logged, has no lines, and fails at text_file_close. */
+/* If the file cannot be opened, this logs why. The file then reads as empty, and text_file_close
+ * returns the error, so the caller has only one result to check. */
 void text_file_open(struct text_file *file, const char *path);
 
 /* The next line that is neither blank nor a # comment: trimmed, valid UTF-8, and on loan until the
@@ -35,13 +36,14 @@ int text_file_close(struct text_file *file);
 
 struct span text_without_byte_order_mark(struct span text);
 
-/* Without a leading byte order mark, and without white space at either end. */
+/* Returns the text without a leading byte order mark, and without white space at either end. */
 struct span text_trim(struct span text);
 
 /* Takes the first word off trimmed text, and leaves the rest trimmed. */
 struct span text_next_word(struct span *text);
 
-/* Takes off what comes before the first `separator`, or everything, and the separator too. */
+/* Returns what comes before the first `separator`, and leaves what comes after it in *text. With no
+ * separator, it returns everything and leaves nothing. */
 struct span text_next_field(struct span *text, char separator);
 
 /* People who know other formats put quotes around a value, or a comment after it. Here those would
@@ -52,7 +54,7 @@ const char *text_check_value(struct span value);
 /* True for decimal digits alone, whose value is at most `highest`. */
 bool text_to_number(struct span text, uint64_t highest, uint64_t *number);
 
-/* A terminated copy, for the caller to free. */
+/* A copy that ends in a NUL, for the caller to free. */
 char *text_copy(struct span text);
 
 static inline bool text_is(struct span text, const char *word)
