@@ -2,6 +2,7 @@
 #include "harness/deadline.h"
 
 #include "harness/fail.h"
+#include "harness/observer.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -23,7 +24,8 @@ struct deadline deadline_start(void)
 {
     const char *setting = getenv("NINESTEP_PATIENCE_MS");
     int64_t patience = setting ? strtol(setting, NULL, 10) : DEFAULT_PATIENCE_MS;
-    return (struct deadline){deadline_now_ms() + patience};
+    int64_t now = deadline_now_ms();
+    return (struct deadline){.at_ms = now + patience, .began_ms = now};
 }
 
 int deadline_left_ms(struct deadline deadline)
@@ -32,9 +34,15 @@ int deadline_left_ms(struct deadline deadline)
     return left > 0 ? (int)left : 0;
 }
 
+bool deadline_has_passed(struct deadline deadline)
+{
+    return deadline_left_ms(deadline) == 0 ||
+           (harness_observer.wait_is_hopeless && harness_observer.wait_is_hopeless(deadline));
+}
+
 void deadline_pause(struct deadline deadline, const char *waiting_for)
 {
-    if (deadline_left_ms(deadline) == 0)
+    if (deadline_has_passed(deadline))
         harness_fail("gave up waiting for %s", waiting_for);
     deadline_sleep_ms(PAUSE_MS);
 }

@@ -3,10 +3,11 @@
 #ifndef HARNESS_DEADLINE_H
 #define HARNESS_DEADLINE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct deadline {
-    int64_t at_ms;
+    int64_t at_ms, began_ms;
 };
 
 /* Milliseconds on the monotonic clock. */
@@ -16,6 +17,9 @@ struct deadline deadline_start(void);
 
 /* Never negative, so that it can be given to poll. */
 int deadline_left_ms(struct deadline deadline);
+
+/* Whether to stop waiting: the time is up, or the observer knows that nothing will come. */
+bool deadline_has_passed(struct deadline deadline);
 
 /* One step of waiting for a condition that no descriptor signals. Fails the test once the deadline
  * has passed:

@@ -1,6 +1,7 @@
 /* Builds a failure's message, with the logs that explain it. */
 #include "harness/fail.h"
 
+#include "harness/observer.h"
 #include "harness/process.h"
 #include "harness/scratch.h"
 
@@ -9,6 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
+struct observer harness_observer;
+
 void harness_fail(const char *format, ...)
 {
     char message[2048];
@@ -16,6 +19,12 @@ void harness_fail(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+
+    /* Explaining can itself fail the test, which would come back here. */
+    const struct observer observer = harness_observer;
+    harness_observer = (struct observer){0};
+    if (observer.explain)
+        harness_abort(observer.explain(message));
     harness_abort(scratch_printf("%s%s", message, process_describe_all()));
 }
 

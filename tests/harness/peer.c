@@ -21,14 +21,24 @@ static _Noreturn void fail(const struct peer *peer, const char *problem)
     harness_fail("client \"%.40s\" (level %d): %s", peer->name, peer->level, problem);
 }
 
+static const char *name_packet(uint8_t first_byte, uint16_t id)
+{
+    static const char *const names[] = {"packet type 0", "CONNECT",  "CONNACK",     "PUBLISH",
+                                        "PUBACK",        "PUBREC",   "PUBREL",      "PUBCOMP",
+                                        "SUBSCRIBE",     "SUBACK",   "UNSUBSCRIBE", "UNSUBACK",
+                                        "PINGREQ",       "PINGRESP", "DISCONNECT",  "AUTH"};
+    const char *name = names[first_byte >> 4];
+    return id ? scratch_printf("%s with id %u", name, id) : name;
+}
+
 static const char *describe(const struct received *packet)
 {
     if (!packet)
         return "the end of the connection";
     if (packet->type == WIRE_PUBLISH)
         return scratch_printf("\"%.60s\" on %.60s", packet->payload, packet->topic);
-    return scratch_printf("packet %02x with id %u, code %02x [%s]", packet->type, packet->id,
-                          packet->code, packet->properties);
+    return scratch_printf("%s, code %02x [%s]", name_packet(packet->type, packet->id), packet->code,
+                          packet->properties);
 }
 
 static _Noreturn void fail_expecting(const struct peer *peer, const char *expected,
@@ -146,6 +156,19 @@ static void flush(struct peer *peer)
         tcp_await(peer->fd, POLLOUT, "the server to read");
         write_some(peer);
     }
+}
+
+/* In lock step, a wait that names what it expects comes before the read, for a clearer failure. */
+static bool must_wait(const struct peer *peer)
+{
+    return peer->in_lock_step && wire_left(&peer->input) == 0 && !tcp_readable_within(peer->fd, 0);
+}
+
+static void await_packet(const struct peer *peer, const char *expected)
+{
+    char *what = scratch_printf("%s at client \"%.40s\": nothing came", expected, peer->name);
+    tcp_await(peer->fd, POLLIN, what);
+    scratch_free(what);
 }
 
 static const struct received *dequeue(struct peer *peer, struct received_queue *queue)
@@ -299,14 +322,18 @@ const struct received *peer_try_reply(struct peer *peer)
 
 const struct received *peer_expect_reply(struct peer *peer, enum wire_type type, uint16_t id)
 {
+    if (must_wait(peer))
+        await_packet(peer, name_packet(type, id));
     const struct received *reply = peer_try_reply(peer);
     if (!reply || reply->type != type || reply->id != id)
-        fail_expecting(peer, scratch_printf("packet %02x with id %u", type, id), reply);
+        fail_expecting(peer, name_packet(type, id), reply);
     return reply;
 }
 
 const struct received *peer_receive(struct peer *peer)
 {
+    if (must_wait(peer))
+        await_packet(peer, "a message");
     const struct received *message = dequeue(peer, &peer->messages);
     if (!message)
         fail_expecting(peer, "a message", peer_try_reply(peer));
@@ -317,6 +344,8 @@ const struct received *peer_receive(struct peer *peer)
 
 const struct received *peer_expect(struct peer *peer, const char *topic, const char *text)
 {
+    if (must_wait(peer))
+        await_packet(peer, scratch_printf("\"%.60s\" on %.60s", text, topic));
     const struct received *message = peer_receive(peer);
     if (strcmp(message->topic, topic) != 0 || message->length != strlen(text) ||
         strcmp(message->payload, text) != 0)
@@ -358,6 +387,8 @@ void peer_expect_quiet(struct peer *peer)
 
 static void await_close(struct peer *peer)
 {
+    if (must_wait(peer))
+        await_packet(peer, "the end of the connection");
     const struct received *reply = peer_try_reply(peer);
     if (reply)
         fail_expecting(peer, "the end of the connection", reply);

@@ -178,6 +178,7 @@ bool process_has_ended(struct process *process)
     if (!process->ended && child_has_ended(process->pid)) {
         int status = child_reap(process->pid);
         process->ended = true;
+        process->signalled = WIFSIGNALED(status);
         process->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status);
     }
     return process->ended;
@@ -187,6 +188,8 @@ void process_signal(struct process *process, int signal_number)
 {
     if (process_has_ended(process))
         harness_fail("the process has ended, and should still be running");
+    if ((signal_number == SIGINT || signal_number == SIGTERM) && !process->stop_asked_ms)
+        process->stop_asked_ms = deadline_now_ms();
     harness_must(kill(process->pid, signal_number), "kill");
 }
 
@@ -213,7 +216,7 @@ int process_wait(struct process *process)
 void process_expect_success(struct process *process)
 {
     if (process_wait(process) != 0)
-        harness_fail("expected exit status 0");
+        harness_fail("expected exit status 0, but it %s", process_describe_state(process));
 }
 
 void process_stop(struct process *process)
@@ -232,13 +235,26 @@ void process_kill(struct process *process)
     process_wait(process);
 }
 
+const char *process_describe_state(struct process *process)
+{
+    static const char *const names[] = {
+        [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGILL] = "SIGILL",   [SIGTRAP] = "SIGTRAP",
+        [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE",   [SIGKILL] = "SIGKILL",
+        [SIGUSR1] = "SIGUSR1", [SIGSEGV] = "SIGSEGV", [SIGPIPE] = "SIGPIPE", [SIGALRM] = "SIGALRM",
+        [SIGTERM] = "SIGTERM", [SIGXCPU] = "SIGXCPU", [SIGXFSZ] = "SIGXFSZ"};
+    if (!process_has_ended(process))
+        return "is running";
+    if (!process->signalled)
+        return scratch_printf("exited with status %d", process->status);
+    const int number = process->status - SIGNALLED;
+    const char *name = (size_t)number < sizeof names / sizeof *names ? names[number] : NULL;
+    return scratch_printf("was killed by %s (%s)",
+                          name ? name : scratch_printf("signal %d", number), strsignal(number));
+}
+
 static const char *describe(struct process *process)
 {
-    const char *state = "is running";
-    if (process_has_ended(process))
-        state = process->status > SIGNALLED
-                    ? scratch_printf("was killed: %s", strsignal(process->status - SIGNALLED))
-                    : scratch_printf("exited with %d", process->status);
+    const char *state = process_describe_state(process);
     const char *log = process_log(process);
     size_t length = strlen(log);
     size_t shown = process->ended ? ENDED_LOG_BYTES : RUNNING_LOG_BYTES;

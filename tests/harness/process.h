@@ -23,8 +23,9 @@ struct process {
     const char *path;
     pid_t pid;
     uint16_t port; /* of a server's first listener */
-    bool ended;
-    int status; /* once ended: the exit status, or 128 plus the signal */
+    bool ended, signalled;
+    int status;            /* once ended: the exit status, or 128 plus the signal */
+    int64_t stop_asked_ms; /* when it was first sent SIGINT or SIGTERM, or 0 */
     const char *output_path, *log_path;
     struct process *earlier;
 };
@@ -77,6 +78,9 @@ void process_stop(struct process *process);
 
 /* Ends it with SIGKILL, as a crash would. */
 void process_kill(struct process *process);
+
+/* "is running", "exited with status 1" or "was killed by SIGSEGV (Segmentation fault)". */
+const char *process_describe_state(struct process *process);
 
 /* The state and the last lines of log of the latest processes, for a failure's message. */
 const char *process_describe_all(void);

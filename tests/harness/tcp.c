@@ -3,6 +3,7 @@
 
 #include "harness/deadline.h"
 #include "harness/fail.h"
+#include "harness/observer.h"
 #include "harness/scratch.h"
 #include "harness/wire.h"
 
@@ -20,7 +21,8 @@
 enum {
     NARROW_BUFFER_BYTES = 64 * 1024,
     CHUNK_BYTES = 64 * 1024,
-    SPARE_DESCRIPTORS = 100
+    SPARE_DESCRIPTORS = 100,
+    WAIT_SLICE_MS = 50
 };
 
 static void set_option(int fd, int level, int name, int value)
@@ -38,9 +40,29 @@ static int poll_one(int fd, int events, int milliseconds)
     return watch.revents;
 }
 
+static void report(int fd, enum client_act act, const void *bytes, size_t length)
+{
+    if (harness_observer.client_acted)
+        harness_observer.client_acted(fd, act, bytes, length);
+}
+
+/* Returns 0 if it gives up. */
+static int try_await(int fd, int events)
+{
+    for (struct deadline deadline = deadline_start();;) {
+        int ready = poll_one(fd, events, WAIT_SLICE_MS);
+        if (ready)
+            return ready;
+        if (deadline_has_passed(deadline)) {
+            report(fd, CLIENT_GAVE_UP, NULL, 0);
+            return 0;
+        }
+    }
+}
+
 int tcp_await(int fd, int events, const char *waiting_for)
 {
-    int ready = poll_one(fd, events, deadline_left_ms(deadline_start()));
+    int ready = try_await(fd, events);
     if (!ready)
         harness_fail("gave up waiting for %s", waiting_for);
     return ready;
@@ -75,8 +97,10 @@ static int open_connection(const char *address, uint16_t port, int receive_buffe
         set_option(fd, SOL_SOCKET, SO_RCVBUF, receive_buffer);
     int result = connect_socket(fd, peer);
     freeaddrinfo(peer);
-    if (result == 0)
+    if (result == 0) {
+        report(fd, CLIENT_CONNECTED, NULL, 0);
         return fd;
+    }
     close(fd);
     return result;
 }
@@ -137,6 +161,8 @@ bool tcp_try_send(int fd, const void *bytes, size_t length)
 {
     for (size_t sent = 0; sent < length;) {
         ssize_t count = send(fd, (const char *)bytes + sent, length - sent, MSG_NOSIGNAL);
+        if (count > 0)
+            report(fd, CLIENT_SENT, (const char *)bytes + sent, (size_t)count);
         if (count >= 0)
             sent += (size_t)count;
         else if (errno == EAGAIN)
@@ -163,6 +189,10 @@ void tcp_send_text(int fd, const char *text)
 size_t tcp_send_some(int fd, const void *bytes, size_t length)
 {
     ssize_t count = send(fd, bytes, length, MSG_NOSIGNAL);
+    if (count < 0 && (errno == EPIPE || errno == ECONNRESET))
+        harness_fail("the peer closed the connection while the test was sending");
+    if (count > 0)
+        report(fd, CLIENT_SENT, bytes, (size_t)count);
     return count < 0 && errno == EAGAIN ? 0 : (size_t)harness_must(count, "send");
 }
 
@@ -182,7 +212,9 @@ size_t tcp_receive_some(int fd, void *bytes, size_t capacity)
     ssize_t count;
     while ((count = recv(fd, bytes, capacity, 0)) < 0 && errno == EAGAIN)
         tcp_await(fd, POLLIN, "the peer to send or close");
-    return count < 0 && errno == ECONNRESET ? 0 : (size_t)harness_must(count, "recv");
+    size_t length = count < 0 && errno == ECONNRESET ? 0 : (size_t)harness_must(count, "recv");
+    report(fd, CLIENT_RECEIVED, bytes, length);
+    return length;
 }
 
 void tcp_receive(int fd, void *bytes, size_t length)
@@ -214,6 +246,10 @@ void tcp_expect(int fd, const void *bytes, size_t length)
     for (size_t done = 0; done < length;) {
         const uint8_t *expected = (const uint8_t *)bytes + done;
         size_t wanted = length - done < sizeof chunk ? length - done : sizeof chunk;
+        if (!try_await(fd, POLLIN))
+            harness_fail("expected %s, but nothing came%s", wire_show(expected, wanted),
+                         done ? scratch_printf(" after the first %zu of %zu bytes", done, length)
+                              : "");
         size_t count = tcp_receive_some(fd, chunk, wanted);
         if (count == 0)
             harness_fail("the peer closed the connection after %zu of %zu bytes; expected %s", done,
@@ -233,6 +269,8 @@ void tcp_expect_text(int fd, const char *text)
 void tcp_expect_closed(int fd)
 {
     uint8_t extra[64];
+    if (!try_await(fd, POLLIN))
+        harness_fail("expected the peer to close the connection, but it stayed open");
     size_t count = tcp_receive_some(fd, extra, sizeof extra);
     if (count > 0)
         harness_fail("expected the peer to close, but received %s", wire_show(extra, count));
@@ -242,11 +280,13 @@ void tcp_expect_closed(int fd)
 void tcp_half_close(int fd)
 {
     harness_must(shutdown(fd, SHUT_WR), "shutdown");
+    report(fd, CLIENT_HALF_CLOSED, NULL, 0);
 }
 
 void tcp_reset(int fd)
 {
     struct linger at_once = {.l_onoff = 1, .l_linger = 0};
     harness_must(setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once), "SO_LINGER");
+    report(fd, CLIENT_RESET, NULL, 0);
     close(fd);
 }

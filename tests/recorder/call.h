@@ -92,6 +92,8 @@ struct call {
     uint16_t peer_port;
     uint32_t receive_queue, send_queue;
     uint64_t total_read, total_written;
+    bool peer_finished; /* the client's FIN has come, so no more input will */
+    bool broken;        /* the connection is over in both directions, as after a reset */
 
     /* The first bytes that were read or offered, and the first that a write did not take. */
     uint8_t data_length, unsent_length;

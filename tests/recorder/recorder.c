@@ -151,6 +151,32 @@ void recorder_delay_syncs(struct recorder *recorder, uint32_t milliseconds)
     recorder->journal->sync_delay_ms = milliseconds;
 }
 
+void recorder_hold_reads(struct recorder *recorder, bool hold)
+{
+    recorder->journal->read_allowance = 0;
+    recorder->journal->holding_reads = hold;
+}
+
+void recorder_hold_writes(struct recorder *recorder, bool hold)
+{
+    recorder->journal->holding_writes = hold;
+}
+
+void recorder_allow_reads(struct recorder *recorder, uint32_t bytes)
+{
+    recorder->journal->read_allowance = bytes;
+}
+
+bool recorder_is_holding(const struct recorder *recorder)
+{
+    return recorder->journal->read_allowance <= 0 && recorder->journal->held > 0;
+}
+
+void recorder_ignore_sigpipe(struct recorder *recorder)
+{
+    recorder->journal->ignoring_sigpipe = true;
+}
+
 /* The real limit is left alone, because poll fails if its array is longer than that. */
 void recorder_exhaust_descriptors(struct recorder *recorder)
 {

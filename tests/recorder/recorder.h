@@ -75,6 +75,19 @@ void recorder_shorten_writes(struct recorder *recorder, uint32_t bytes);
 void recorder_delay_wake_ups(struct recorder *recorder, uint32_t milliseconds);
 void recorder_delay_syncs(struct recorder *recorder, uint32_t milliseconds);
 
+/* Holds a thread at the start of each read, or each write, of a connection, so that the test can
+ * act at that very moment. While reads are held, recorder_allow_reads lets through calls that ask
+ * for `bytes` in all, and at least one. recorder_is_holding says that a thread is waiting for it.
+ */
+void recorder_hold_reads(struct recorder *recorder, bool hold);
+void recorder_hold_writes(struct recorder *recorder, bool hold);
+void recorder_allow_reads(struct recorder *recorder, uint32_t bytes);
+bool recorder_is_holding(const struct recorder *recorder);
+
+/* The opposite of a fault: SIGPIPE no longer kills the server. Whether a reset comes just before a
+ * write is luck, so a test of something else uses this to get the same verdict every time. */
+void recorder_ignore_sigpipe(struct recorder *recorder);
+
 /* Makes accept fail with EMFILE until the server closes a descriptor, as if its limit were the
  * number that it has open now. A blocking accept that is already asleep has reserved its own. */
 void recorder_exhaust_descriptors(struct recorder *recorder);

@@ -110,6 +110,10 @@ void descriptor_measure(struct call *call)
     if (call->kind == DESCRIPTOR_CONNECTION) {
         call->receive_queue = ioctl(call->fd, SIOCINQ, &bytes) == 0 ? (uint32_t)bytes : 0;
         call->send_queue = ioctl(call->fd, SIOCOUTQ, &bytes) == 0 ? (uint32_t)bytes : 0;
+        if (getsockopt(call->fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0) {
+            call->peer_finished = info.tcpi_state == TCP_CLOSE_WAIT;
+            call->broken = info.tcpi_state == TCP_CLOSE;
+        }
     } else if (call->kind == DESCRIPTOR_LISTENER &&
                getsockopt(call->fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0) {
         call->receive_queue = info.tcpi_unacked; /* for a listener, the accept queue's length */

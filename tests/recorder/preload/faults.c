@@ -100,6 +100,39 @@ size_t fault_shorten(struct call *call)
     return limit;
 }
 
+static bool must_hold(const struct call *call)
+{
+    if (call->action == CALL_WRITE)
+        return journal->holding_writes;
+    return journal->holding_reads && journal->read_allowance <= 0;
+}
+
+void fault_hold(const struct call *call)
+{
+    if (call->kind != DESCRIPTOR_CONNECTION)
+        return;
+    if (must_hold(call)) {
+        journal->held++;
+        while (must_hold(call))
+            fault_delay(1);
+        journal->held--;
+    }
+    if (call->action == CALL_READ && journal->holding_reads)
+        journal->read_allowance -= (int64_t)call->size;
+}
+
+/* Once is enough, and a handler of the program's own is left in place. */
+void fault_ignore_sigpipe(void)
+{
+    static atomic_bool done;
+    struct sigaction action;
+    if (done || !journal->ignoring_sigpipe)
+        return;
+    if (sigaction(SIGPIPE, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        signal(SIGPIPE, SIG_IGN);
+    done = true;
+}
+
 void fault_delay(uint32_t milliseconds)
 {
     /* The kernel's own layout, which on 32 bits may not be the C library's struct timespec. */

@@ -110,6 +110,10 @@ bool fault_socket_full(struct call *call);
 /* How many of the offered bytes to write. */
 size_t fault_shorten(struct call *call);
 
+/* Holds up a read or a write of a connection for as long as the test wants. */
+void fault_hold(const struct call *call);
+
+void fault_ignore_sigpipe(void);
 void fault_delay(uint32_t milliseconds);
 
 #endif

@@ -68,11 +68,13 @@ static bool begin_pieces(struct transfer *transfer, const char *name, enum call_
     call->peeking = action == CALL_READ && (flags & MSG_PEEK);
     record_begin(&transfer->record);
 
+    fault_hold(call);
     if (action == CALL_READ) {
         if (call->kind == DESCRIPTOR_WAKE_UP)
             fault_delay(journal->wake_up_delay_ms);
         return !fault_interrupt_input(call);
     }
+    fault_ignore_sigpipe();
     if (call->writes_through)
         fault_delay(journal->sync_delay_ms);
     if (fault_socket_full(call))
