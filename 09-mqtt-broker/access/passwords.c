@@ -196,6 +196,9 @@ bool passwords_match(const struct passwords *passwords, struct span user, struct
 {
     if (passwords->count == 0)
         return false;
+    /* Firmware written in C may send its password with the NUL that ends it, or a whole buffer. */
+    while (password.length > 0 && password.data[password.length - 1] == '\0')
+        password.length--;
     const struct account *found = find(passwords, user);
     /* For an unknown name we hash with some real user's salt and count, and then refuse anyway. If
      * we refused at once, the speed of the answer would show which names exist. */

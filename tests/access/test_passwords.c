@@ -6,6 +6,10 @@
 
 #include <stdio.h>
 
+#define OLD_SECRET_HASH                                                                            \
+    "$6$tr+2xK/3FGEq1TG6$yX2ueJYsTlKJHN9VuWZ0uvwjo4If5QDMdO0Jkw8BINN+"                             \
+    "8cAr8qjKrew48TLc4tOZQWD5xC3xZ8Z84hHJ3pL3Pw=="
+
 static void expect_hex(const uint8_t digest[SHA512_SIZE], const char *expected)
 {
     char hex[2 * SHA512_SIZE + 1];
@@ -111,14 +115,22 @@ Test(passwords, the_file_reads_the_same_however_it_was_saved)
 /* The line is from `mosquitto_passwd -H sha512`. */
 Test(passwords, mosquittos_older_format_is_read)
 {
-    const struct access *access =
-        load_access("old:$6$tr+2xK/"
-                    "3FGEq1TG6$yX2ueJYsTlKJHN9VuWZ0uvwjo4If5QDMdO0Jkw8BINN+"
-                    "8cAr8qjKrew48TLc4tOZQWD5xC3xZ8Z84hHJ3pL3Pw==\nnew:" SECRET_HASH,
-                    NULL);
+    const struct access *access = load_access("old:" OLD_SECRET_HASH "\nnew:" SECRET_HASH, NULL);
     cr_assert(matches(access, "old", "secret") && matches(access, "new", "secret"));
     cr_assert_not(matches(access, "old", "secreT"));
     cr_assert_not(matches(access, "old", ""));
+}
+
+Test(passwords, nul_bytes_after_a_password_are_ignored_in_both_formats)
+{
+    const struct access *access = load_access("old:" OLD_SECRET_HASH "\nnew:" SECRET_HASH, NULL);
+    uint8_t buffer[200] = "secret";
+    for (const char *const *user = WORDS("old", "new"); *user != NULL; user++) {
+        cr_assert(access_password_matches(access, span_of(*user), (struct span){buffer, 7}));
+        cr_assert(access_password_matches(access, span_of(*user), (struct span){buffer, 200}));
+    }
+    buffer[7] = 'x';
+    cr_assert_not(access_password_matches(access, span_of("new"), (struct span){buffer, 8}));
 }
 
 Test(passwords, another_hash_format_is_named)
