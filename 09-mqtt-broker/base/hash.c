@@ -42,7 +42,7 @@ uint64_t hash_bytes(uint64_t chain, struct span bytes)
         memcpy(&word, bytes.data, sizeof word);
         chain = hash_number(chain, word);
     }
-    /* Starting from the count of the last bytes keeps "a" and "\0a" apart. */
+    /* The last word starts from the number of bytes left. Otherwise "a" and "\0a" would collide. */
     word = bytes.length;
     for (size_t i = 0; i < bytes.length; i++)
         word = word << 8 | bytes.data[i];

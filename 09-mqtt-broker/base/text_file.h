@@ -22,8 +22,8 @@ struct text_file {
  * returns the error, so the caller has only one result to check. */
 void text_file_open(struct text_file *file, const char *path);
 
-/* The next line that is neither blank nor a # comment: trimmed, valid UTF-8, and on loan until the
- * next call. False at the end, or if the rest of the file cannot be read. */
+/* Gives the next line that is neither blank nor a # comment. It is trimmed and is valid UTF-8, and
+ * its bytes last until the next call. Returns false at the end, or if the rest cannot be read. */
 bool text_file_next(struct text_file *file, struct span *line);
 
 /* Logs "PATH:LINE: cause", and makes text_file_close fail. The reading goes on, so that one run

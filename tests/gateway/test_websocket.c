@@ -204,6 +204,15 @@ Test(websocket, a_refused_handshake_is_answered_logged_and_closed)
     process_stop(broker);
 }
 
+Test(websocket, the_origin_that_arduinos_client_sends_can_be_allowed)
+{
+    start(WORDS("--ws-origin", "file://"));
+    const int board = tcp_connect(ws_port);
+    tcp_send_text(board, browser_request("h", "Origin: file://\r\n"));
+    tcp_expect_text(board, "HTTP/1.1 101 ");
+    process_stop(broker);
+}
+
 Test(websocket, the_time_to_connect_covers_the_handshake_and_what_follows)
 {
     fake_clock_start(FAKE_CLOCK_STILL);
