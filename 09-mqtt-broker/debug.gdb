@@ -23,16 +23,16 @@ end
 break accept_message
 set $accept = $bpnum
 commands
-    echo [accept] 2. The last chance to refuse it. Try: print message->topic\n
+    echo [accept] 2. The last chance to refuse it. Try: print content->topic\n
 end
 
-break route_locally if publication->message->topic.data[0] != '$'
+break match_and_offer if publication->message->topic.data[0] != '$'
 set $match = $bpnum
 commands
     echo [match] 3. A loop looks for subscribers in its own tree. Try: print worker->index\n
 end
 
-break lanes_send if publication->message->topic.data[0] != '$'
+break mailbox_send if publication->message->topic.data[0] != '$'
 set $cross = $bpnum
 commands
     echo [cross] 4. Another loop may want it, so it joins this turn's batch. Try: print to->index\n
@@ -44,10 +44,10 @@ commands
     echo [queue] 5. The subscriber's loop offers it to the session. Try: backtrace\n
 end
 
-break log_publish
+break finish_publish
 set $commit = $bpnum
 commands
-    echo [commit] 6. One record holds the message and its places. Try: print commit->entries\n
+    echo [commit] 6. One record holds the message and its places. Try: print commit->publish.placements\n
     set $committed = 1
 end
 
@@ -57,10 +57,10 @@ commands
     echo [sync] 7. The store's thread syncs all that has gathered. Try: info threads\n
 end
 
-break backlog_reply_now if packet->type == PACKET_PUBACK
+break reply_send_now if packet->type == PACKET_PUBACK
 set $acknowledge = $bpnum
 commands
-    echo [acknowledge] 8. The receipt is good, so the publisher gets its PUBACK. Try: backtrace\n
+    echo [acknowledge] 8. Its ack condition is met, so the publisher gets its PUBACK. Try: backtrace\n
 end
 
 break write_delivery

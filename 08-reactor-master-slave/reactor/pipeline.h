@@ -95,6 +95,7 @@ struct handler_context *pipeline_add_last(struct channel *channel, const struct 
 struct handler_context *pipeline_add_before(struct handler_context *next,
                                             const struct handler *handler);
 struct handler_context *pipeline_find(const struct channel *channel, const struct handler *handler);
+struct handler_context *pipeline_last(const struct channel *channel); /* NULL if there is none */
 
 /* Safe inside the handler's own callback: the context lasts, and can pass calls on, until that
  * callback has returned. */

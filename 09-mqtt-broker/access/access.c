@@ -71,3 +71,13 @@ bool access_may_subscribe(const struct access *access, const struct identity *wh
 {
     return !access->has_acl || acl_permits_some_of(&access->acl, who, filter);
 }
+
+const struct access_hooks access_file_hooks = {
+    .retain = access_retain,
+    .release = access_release,
+    .password_matches = access_password_matches,
+    .login_stands = access_login_stands,
+    .may_write = access_may_write,
+    .may_read = access_may_read,
+    .may_subscribe = access_may_subscribe,
+};

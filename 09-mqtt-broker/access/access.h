@@ -3,14 +3,10 @@
 #ifndef ACCESS_ACCESS_H
 #define ACCESS_ACCESS_H
 
-#include "base/span.h"
+#include "include/broker.h"
 
-struct access;
-
-struct identity {
-    struct span client_id;
-    struct span user; /* empty: anonymous */
-};
+/* The functions below, in the form that the core asks for. */
+extern const struct access_hooks access_file_hooks;
 
 /* Either path may be NULL. Returns 0 and one reference; or logs the file, line and cause, and
  * returns a negative errno. It blocks, and must come after hash_seed. */

@@ -1,7 +1,6 @@
 #include "app/listeners.h"
 
 #include "app/echo.h"
-#include "core/client/connection.h"
 #include "reactor/log.h"
 #include "transport/proxy/proxy.h"
 #include "transport/websocket/websocket.h"
@@ -21,38 +20,43 @@ struct port {
     const char *address;
     const char *address_flag;
     void (*initialize)(struct channel *channel, void *context);
-    void *context;
+    void *context;                      /* NULL: the listener */
     struct event_loop_group *own_loops; /* NULL: the boss accepts, for the workers */
 };
 
 static void initialize_plain(struct channel *channel, void *context)
 {
-    struct broker *broker = context;
-    if (broker->settings->mode == MODE_ECHO)
+    const struct listener *listener = context;
+    if (broker_settings(listener->broker)->mode == MODE_ECHO)
         echo_add_handler(channel);
     else
-        connection_add_handlers(channel, broker, false);
+        broker_add_handlers(channel, listener->broker, &listener->policy);
 }
 
 static void initialize_websocket(struct channel *channel, void *context)
 {
-    struct broker *broker = context;
-    websocket_add_handlers(channel, broker->settings);
-    connection_add_handlers(channel, broker, false);
+    const struct listener *listener = context;
+    websocket_add_handlers(channel, broker_settings(listener->broker));
+    broker_add_handlers(channel, listener->broker, &listener->policy);
 }
 
-static void initialize_proxied(struct channel *channel, void *broker)
+static void initialize_proxied(struct channel *channel, void *context)
 {
+    const struct listener *listener = context;
     proxy_add_handler(channel);
-    connection_add_handlers(channel, broker, false);
+    broker_add_handlers(channel, listener->broker, &listener->policy);
 }
 
 static int open_one(struct listeners *listeners, struct broker *broker, const struct port *port)
 {
-    struct channel_options *options = &listeners->options[listeners->count];
-    *options = (struct channel_options){
+    const struct settings *settings = broker_settings(broker);
+    struct listener *listener = &listeners->items[listeners->count++];
+    listener->broker = broker;
+    listener->policy = (struct client_policy){.listener = listener->address,
+                                              .allows_anonymous = settings->allow_anonymous};
+    listener->options = (struct channel_options){
         .initialize = port->initialize,
-        .context = port->context,
+        .context = port->context != NULL ? port->context : listener,
         .keep_alive = true, /* finds the dead among clients that asked for no MQTT keep-alive */
         .low_water_mark = LOW_WATER_MARK,
         .high_water_mark = HIGH_WATER_MARK,
@@ -62,10 +66,10 @@ static int open_one(struct listeners *listeners, struct broker *broker, const st
         .workers = port->own_loops != NULL ? port->own_loops : listeners->workers,
         .address = port->address,
         .port = (uint16_t)port->number,
-        .backlog = (int)broker->settings->backlog,
-        .child = options,
+        .backlog = (int)settings->backlog,
+        .child = &listener->options,
     };
-    const int result = bootstrap_listen(&bootstrap, listeners->addresses[listeners->count++]);
+    const int result = bootstrap_listen(&bootstrap, listener->address);
     const bool blames_address = result == -EINVAL || result == -EADDRNOTAVAIL;
     if (result < 0)
         reactor_log("cannot listen on %s port %d: %s; choose another with %s", port->address,
@@ -76,13 +80,13 @@ static int open_one(struct listeners *listeners, struct broker *broker, const st
 
 int listeners_open(struct listeners *listeners, struct broker *broker, struct dashboard *dashboard)
 {
-    const struct settings *settings = broker->settings;
+    const struct settings *settings = broker_settings(broker);
     const struct port ports[] = {
-        {settings->port, "--port", settings->bind, "--bind", initialize_plain, broker, NULL},
-        {settings->ws_port, "--ws-port", settings->bind, "--bind", initialize_websocket, broker,
+        {settings->port, "--port", settings->bind, "--bind", initialize_plain, NULL, NULL},
+        {settings->ws_port, "--ws-port", settings->bind, "--bind", initialize_websocket, NULL,
          NULL},
         {settings->proxy_port, "--proxy-port", settings->proxy_bind, "--proxy-bind",
-         initialize_proxied, broker, NULL},
+         initialize_proxied, NULL, NULL},
         {settings->http_port, "--http-port", settings->http_bind, "--http-bind",
          dashboard_initialize_channel, dashboard, dashboard_loops(dashboard)},
     };
@@ -92,7 +96,7 @@ int listeners_open(struct listeners *listeners, struct broker *broker, struct da
             return result;
     }
     for (size_t i = 0; i < listeners->count; i++)
-        printf("listening on %s\n", listeners->addresses[i]);
+        printf("listening on %s\n", listeners->items[i].address);
     if (fflush(stdout) != 0)
         reactor_log("cannot write to stdout: %s", strerror(errno));
     return 0;

@@ -2,20 +2,26 @@
 #ifndef APP_LISTENERS_H
 #define APP_LISTENERS_H
 
-#include "core/shard/broker.h"
 #include "dashboard/dashboard.h"
+#include "include/broker.h"
 #include "reactor/bootstrap.h"
 
 enum {
     MAX_LISTENERS = 4,
 };
 
+struct listener {
+    struct broker *broker;
+    struct client_policy policy;
+    struct channel_options options;
+    char address[CHANNEL_ADDRESS_SIZE];
+};
+
 /* Must outlive the channels. Starts from zeroed memory. */
 struct listeners {
     struct event_loop_group *boss;
     struct event_loop_group *workers;
-    struct channel_options options[MAX_LISTENERS];
-    char addresses[MAX_LISTENERS][CHANNEL_ADDRESS_SIZE];
+    struct listener items[MAX_LISTENERS];
     size_t count;
 };
 

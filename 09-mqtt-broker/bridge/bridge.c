@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum {
     SHORTEST_BACK_OFF_MS = 100,
@@ -46,12 +47,12 @@ static const char *current_address(const struct bridge *bridge)
 static void try_to_connect(struct timer *timer)
 {
     struct bridge *bridge = CONTAINER_OF(timer, struct bridge, retry);
-    if (bridge->remote.worker->stopping)
+    if (broker_is_stopping(bridge->remote.broker))
         return;
     if (link_is_idle(&bridge->remote) && link_is_idle(&bridge->downlink.local))
         link_open_local(&bridge->downlink.local);
     else
-        event_loop_schedule(bridge->remote.worker->loop, timer, SHORTEST_BACK_OFF_MS);
+        event_loop_schedule(bridge->remote.loop, timer, SHORTEST_BACK_OFF_MS);
 }
 
 static void way_down_ready(struct link *local)
@@ -72,7 +73,7 @@ static void back_off(struct bridge *bridge)
         bridge->back_off_ms = LONGEST_BACK_OFF_MS;
     bridge->progress_mark = progress;
     bridge->address_index = (bridge->address_index + 1) % bridge->settings->addresses.count;
-    event_loop_schedule(bridge->remote.worker->loop, &bridge->retry, bridge->back_off_ms);
+    event_loop_schedule(bridge->remote.loop, &bridge->retry, bridge->back_off_ms);
 }
 
 /* The way down goes too, so that no late acknowledgement reaches the next connection. */
@@ -82,10 +83,11 @@ static void remote_lost(struct link *remote, const char *cause)
     if (bridge->connected_to != NULL)
         bridge->failures = 0;
     /* Each address's first failure is news; the rest of a long outage is not. */
-    if (!remote->worker->stopping && bridge->failures++ <= bridge->settings->addresses.count)
+    if (!broker_is_stopping(remote->broker) &&
+        bridge->failures++ <= bridge->settings->addresses.count)
         reactor_log("bridge: no connection to %s: %s; retrying", current_address(bridge), cause);
     bridge->connected_to = NULL;
-    event_loop_cancel(remote->worker->loop, &bridge->hang_up);
+    event_loop_cancel(remote->loop, &bridge->hang_up);
     link_close(&bridge->downlink.local);
     uplink_remote_lost(&bridge->uplink);
     back_off(bridge);
@@ -104,12 +106,12 @@ static void way_down_lost(struct link *local, const char *cause)
 {
     (void)cause;
     struct bridge *bridge = CONTAINER_OF(local, struct bridge, downlink.local);
-    if (bridge->remote.context == NULL || local->worker->stopping) {
+    if (bridge->remote.context == NULL || broker_is_stopping(local->broker)) {
         hang_up(&bridge->hang_up);
         return;
     }
     link_set_reading(&bridge->remote, true);
-    event_loop_schedule(local->worker->loop, &bridge->hang_up, UP_ONLY_MS);
+    event_loop_schedule(local->loop, &bridge->hang_up, UP_ONLY_MS);
 }
 
 static void remote_ready(struct link *remote)
@@ -147,11 +149,12 @@ static void start_on_loop(void *context)
 
 static struct bridge *new_bridge(struct broker *broker)
 {
-    const struct bridge_settings *settings = &broker->settings->bridge;
+    const struct bridge_settings *settings = &broker_settings(broker)->bridge;
     struct bridge *bridge = reactor_alloc(sizeof *bridge);
     *bridge = (struct bridge){
         .settings = settings,
-        .remote = {.worker = &broker->workers[0],
+        .remote = {.broker = broker,
+                   .loop = broker_loop(broker, 0),
                    .client_id = settings->client_id,
                    .user = settings->user,
                    .password = settings->password,
@@ -172,15 +175,15 @@ static struct bridge *new_bridge(struct broker *broker)
 int bridge_start(struct bridge **bridge, struct broker *broker)
 {
     *bridge = NULL;
-    broker_on_each_worker(broker, uplink_retire_old_queues);
-    if (broker->settings->bridge.addresses.count == 0)
+    uplink_retire_old_queues(broker);
+    if (broker_settings(broker)->bridge.addresses.count == 0)
         return 0;
 
     *bridge = new_bridge(broker);
     const struct timespec deadline = {.tv_sec = time(NULL) + START_TIMEOUT_SECONDS};
     int result = sem_init(&(*bridge)->started, 0, 0);
     if (result == 0) {
-        event_loop_call(broker->workers[0].loop, start_on_loop, *bridge);
+        event_loop_call(broker_loop(broker, 0), start_on_loop, *bridge);
         result = sem_timedwait(&(*bridge)->started, &deadline);
     }
     result = result < 0 ? -errno : 0;
@@ -189,14 +192,19 @@ int bridge_start(struct bridge **bridge, struct broker *broker)
     return result;
 }
 
-struct bridge_status bridge_status(const struct bridge *bridge)
+static struct bridge_status status_of(const struct bridge *bridge)
 {
     return (struct bridge_status){
         .address = bridge->connected_to,
         .sent_up = bridge->uplink.sent,
         .sent_down = bridge->downlink.sent,
-        .set_aside = bridge->uplink.dead_letter.count,
+        .dead_letters = bridge->uplink.dead_letter.count,
     };
+}
+
+struct bridge_watch bridge_watch(const struct bridge *bridge)
+{
+    return (struct bridge_watch){bridge, status_of};
 }
 
 void bridge_free(struct bridge *bridge)

@@ -12,24 +12,19 @@
 #ifndef BRIDGE_BRIDGE_H
 #define BRIDGE_BRIDGE_H
 
-#include "core/shard/broker.h"
+#include "include/bridge_status.h"
+#include "include/broker.h"
 
-struct bridge;
-
-struct bridge_status {
-    const char *address; /* the one that it is connected to; NULL while it is not */
-    uint64_t sent_up;
-    uint64_t sent_down;
-    uint64_t set_aside;
-};
+/* The bridge's client ids and shared groups start with this. The core keeps such names for it. */
+#define BRIDGE_PREFIX "$bridge"
 
 /* Main thread, before clients can connect; returns once messages for the far side are being queued.
  * *bridge is NULL if the settings have no bridge. Returns 0, or logs the cause and returns a
  * negative errno. */
 int bridge_start(struct bridge **bridge, struct broker *broker);
 
-/* Any thread. */
-struct bridge_status bridge_status(const struct bridge *bridge);
+/* Takes NULL. */
+struct bridge_watch bridge_watch(const struct bridge *bridge);
 
 /* After the loops have ended. Takes NULL. */
 void bridge_free(struct bridge *bridge);

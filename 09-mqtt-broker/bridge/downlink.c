@@ -1,7 +1,6 @@
 #include "bridge/downlink.h"
 
 #include "codec/topic.h"
-#include "core/shard/authorize.h"
 #include "reactor/log.h"
 #include "reactor/memory.h"
 
@@ -23,8 +22,9 @@ void downlink_init(struct downlink *downlink, struct link *remote)
 {
     downlink->remote = remote;
     downlink->local = (struct link){
-        .worker = remote->worker,
-        .client_id = TRUSTED_PREFIX "-down",
+        .broker = remote->broker,
+        .loop = remote->loop,
+        .client_id = BRIDGE_PREFIX "-down",
         .clean_session = true,
         .acknowledged = local_acknowledged,
         .writable = local_writable,
@@ -44,27 +44,27 @@ static bool prefixes_cover(struct string_list prefixes, struct span topic)
  * remember subscriptions from an earlier configuration, and those could make a loop. */
 static const char *lasting_refusal(const struct downlink *downlink, const struct packet *packet)
 {
-    const struct worker *worker = downlink->local.worker;
-    const struct identity who = {.client_id = span_of(downlink->local.client_id)};
+    const struct broker *broker = downlink->local.broker;
     if (!prefixes_cover(downlink->remote->prefixes, packet->publish.topic))
         return "it is under no --bridge-down prefix";
-    if (packet->bytes.length > worker->limits->packet_bytes)
+    if (packet->bytes.length > broker_settings(broker)->limits.packet_bytes)
         return "it is larger than --max-packet-size";
-    return permit_write(worker, who, packet->publish.topic).rule;
+    return broker_check_topic(broker, packet->publish.topic);
 }
 
 void downlink_forward(struct downlink *downlink, const struct packet *packet)
 {
     const struct publish *publish = &packet->publish;
     if (!downlink->local.is_ready) { /* unacknowledged, QoS 1 comes again on the next connection */
-        worker_count(downlink->local.worker, COUNT_DROPPED, publish->qos == 0);
+        if (publish->qos == 0)
+            broker_count_drop(downlink->local.broker, downlink->local.loop);
         return;
     }
     const char *refusal = lasting_refusal(downlink, packet);
     if (refusal != NULL) {
         reactor_log("bridge: dropped the far side's message to \"%.*s\": %s",
                     SPAN_ARGUMENTS(publish->topic), refusal);
-        worker_count(downlink->local.worker, COUNT_DROPPED, 1);
+        broker_count_drop(downlink->local.broker, downlink->local.loop);
         if (publish->qos > 0)
             link_acknowledge(downlink->remote, packet->id);
         return;

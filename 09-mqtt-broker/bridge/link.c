@@ -1,10 +1,9 @@
 #include "bridge/link.h"
 
 #include "base/address.h"
-#include "base/wall_clock.h"
+#include "base/time_units.h"
 #include "bridge/client_codec.h"
 #include "codec/decode.h"
-#include "core/client/connection.h"
 #include "reactor/decoder.h"
 #include "reactor/idle_state.h"
 #include "reactor/log.h"
@@ -202,8 +201,10 @@ static void initialize_our_end(struct channel *channel, void *context)
 
 static void initialize_broker_end(struct channel *channel, void *broker)
 {
+    static const struct client_policy policy = {
+        .listener = "bridge", .is_internal = true, .keeps_retain = true};
     channel_set_peer(channel, "bridge");
-    connection_add_handlers(channel, broker, true);
+    broker_add_handlers(channel, broker, &policy);
 }
 
 static void begin_opening(struct link *link, bool is_remote)
@@ -228,7 +229,7 @@ void link_open_remote(struct link *link, const char *address_and_port)
 {
     char address[INET6_ADDRSTRLEN];
     struct client_bootstrap bootstrap = {
-        .loop = link->worker->loop,
+        .loop = link->loop,
         .address = address,
         .timeout_ms = CONNECT_TIMEOUT_MS,
         .options = &link->our_end,
@@ -248,8 +249,8 @@ void link_open_local(struct link *link)
     }
     begin_opening(link, false);
     if (link->broker_end.initialize == NULL) /* once: an earlier channel may still be reading it */
-        link->broker_end = (struct channel_options){.initialize = initialize_broker_end,
-                                                    .context = link->worker->broker};
-    bootstrap_adopt(link->worker->loop, ends[0], &link->broker_end);
-    bootstrap_adopt(link->worker->loop, ends[1], &link->our_end);
+        link->broker_end =
+            (struct channel_options){.initialize = initialize_broker_end, .context = link->broker};
+    bootstrap_adopt(link->loop, ends[0], &link->broker_end);
+    bootstrap_adopt(link->loop, ends[1], &link->our_end);
 }

@@ -4,14 +4,16 @@
 #ifndef BRIDGE_LINK_H
 #define BRIDGE_LINK_H
 
+#include "bridge/bridge.h"
 #include "codec/encode.h"
-#include "core/shard/broker.h"
 #include "reactor/bootstrap.h"
+#include "reactor/pipeline.h"
 
 /* Lives inside its owner, who fills in the first two parts; a callback that cannot occur may be
  * NULL. */
 struct link {
-    struct worker *worker;
+    struct broker *broker;
+    struct event_loop *loop;
     const char *client_id;
     const char *user;
     const char *password;

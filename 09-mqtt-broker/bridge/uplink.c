@@ -1,12 +1,12 @@
 #include "bridge/uplink.h"
 
-#include "base/wall_clock.h"
-#include "core/session/session.h"
-#include "core/session/shared_group.h"
+#include "base/account.h"
+#include "base/time_units.h"
+#include "codec/packet_id.h"
 #include "reactor/log.h"
 #include "reactor/memory.h"
 
-#define QUEUE_HEAD "$share/" TRUSTED_PREFIX "/"
+#define QUEUE_HEAD "$share/" BRIDGE_PREFIX "/"
 
 enum {
     MAX_HELD_BYTES = 16 * 1024 * 1024,
@@ -20,6 +20,24 @@ enum {
 static struct held *held_at(struct uplink *uplink, uint64_t number)
 {
     return &uplink->window[number % UPLINK_WINDOW];
+}
+
+static size_t size_of(const struct message_content *message)
+{
+    return sizeof *message + message->topic.length + message->payload.length;
+}
+
+/* One allocation, for account_free. */
+static struct message_content *copy_of(const struct publish *publish)
+{
+    struct message_content view = {
+        .topic = publish->topic, .payload = publish->payload, .retain = publish->retain};
+    struct message_content *copy = account_alloc(size_of(&view));
+    uint8_t *bytes = (uint8_t *)(copy + 1);
+    *copy = view;
+    copy->topic = span_copy(&bytes, view.topic);
+    copy->payload = span_copy(&bytes, view.payload);
+    return copy;
 }
 
 static void update_reading(struct uplink *uplink)
@@ -40,26 +58,26 @@ static bool may_send_next(const struct uplink *uplink)
 void uplink_send(struct uplink *uplink)
 {
     for (; may_send_next(uplink); uplink->next++) {
-        const struct message *message = held_at(uplink, uplink->next)->message;
+        const struct message_content *message = held_at(uplink, uplink->next)->message;
         if (message == NULL)
             continue;
         const struct publish_packet packet = {
             .topic = message->topic,
             .payload = message->payload,
-            .id = outbox_packet_id(uplink->next),
+            .id = packet_id_of(uplink->next),
             .flags = (uint8_t)(1 << PUBLISH_QOS_SHIFT | (message->retain ? PUBLISH_RETAIN : 0) |
                                (uplink->next < uplink->suspects_end ? PUBLISH_DUP : 0)),
         };
         link_publish(uplink->remote, &packet);
-        uplink->last_sent_at = event_loop_now_ms(uplink->local.worker->loop);
+        uplink->last_sent_at = event_loop_now_ms(uplink->local.loop);
     }
 }
 
 static void forget(struct uplink *uplink, uint64_t number)
 {
     struct held *held = held_at(uplink, number);
-    uplink->bytes -= message_size(held->message);
-    message_release(held->message);
+    uplink->bytes -= size_of(held->message);
+    account_free(held->message);
     held->message = NULL;
     for (; uplink->first < uplink->end && !held_at(uplink, uplink->first)->message; uplink->first++)
         uplink->failures = 0;
@@ -79,7 +97,7 @@ static void finish(struct uplink *uplink, uint64_t number)
 
 void uplink_acknowledged(struct uplink *uplink, uint16_t id)
 {
-    const uint64_t number = outbox_number_of(uplink->first, id);
+    const uint64_t number = packet_id_to_number(uplink->first, id);
     if (number < uplink->next && held_at(uplink, number)->message != NULL) {
         uplink->sent++;
         finish(uplink, number);
@@ -98,10 +116,10 @@ static void dead_letter_stored(struct dead_letter *dead_letter)
 
 static void count_failure(struct uplink *uplink)
 {
-    const struct message *message = held_at(uplink, uplink->first)->message;
-    const uint64_t now = event_loop_now_ms(uplink->local.worker->loop);
+    const struct message_content *message = held_at(uplink, uplink->first)->message;
+    const uint64_t now = event_loop_now_ms(uplink->local.loop);
     const uint64_t span_ms =
-        uplink->local.worker->broker->settings->bridge.reject_seconds * MS_PER_SECOND;
+        broker_settings(uplink->local.broker)->bridge.reject_seconds * MS_PER_SECOND;
     if (now - uplink->last_sent_at > PROMPT_MS)
         return;
     if (uplink->failures++ == 0)
@@ -122,18 +140,16 @@ void uplink_remote_lost(struct uplink *uplink)
     if (uplink->next > uplink->suspects_end)
         uplink->suspects_end = uplink->next;
     uplink->next = uplink->first;
-    if (first_was_alone && uplink->remote->was_hung_up && !uplink->local.worker->stopping)
+    if (first_was_alone && uplink->remote->was_hung_up && !broker_is_stopping(uplink->local.broker))
         count_failure(uplink);
 }
 
 static void local_received(struct link *local, const struct packet *packet)
 {
     struct uplink *uplink = CONTAINER_OF(local, struct uplink, local);
-    const struct publish *publish = &packet->publish;
-    struct message *message = message_new((struct message_content){
-        .topic = publish->topic, .payload = publish->payload, .retain = publish->retain});
+    struct message_content *message = copy_of(&packet->publish);
     *held_at(uplink, uplink->end++) = (struct held){message, packet->id};
-    uplink->bytes += message_size(message);
+    uplink->bytes += size_of(message);
     update_reading(uplink);
     uplink_send(uplink);
 }
@@ -150,16 +166,16 @@ static void local_lost(struct link *local, const char *cause)
 {
     struct uplink *uplink = CONTAINER_OF(local, struct uplink, local);
     uplink_free(uplink);
-    if (local->worker->stopping)
+    if (broker_is_stopping(local->broker))
         return;
     reactor_log("bridge: lost the link to its own queue: %s", cause);
-    event_loop_schedule(local->worker->loop, &uplink->reopen, REOPEN_AFTER_MS);
+    event_loop_schedule(local->loop, &uplink->reopen, REOPEN_AFTER_MS);
 }
 
 static void reopen(struct timer *timer)
 {
     struct uplink *uplink = CONTAINER_OF(timer, struct uplink, reopen);
-    if (!uplink->local.worker->stopping)
+    if (!broker_is_stopping(uplink->local.broker))
         link_open_local(&uplink->local);
 }
 
@@ -170,15 +186,16 @@ void uplink_start(struct uplink *uplink, struct link *remote, struct string_list
     uplink->started = started;
     uplink->reopen.run = reopen;
     uplink->local = (struct link){
-        .worker = remote->worker,
-        .client_id = TRUSTED_PREFIX "-up",
+        .broker = remote->broker,
+        .loop = remote->loop,
+        .client_id = BRIDGE_PREFIX "-up",
         .filter_head = QUEUE_HEAD,
         .prefixes = prefixes,
         .ready = local_ready,
         .received = local_received,
         .lost = local_lost,
     };
-    dead_letter_start(&uplink->dead_letter, remote->worker, dead_letter_stored);
+    dead_letter_start(&uplink->dead_letter, remote, dead_letter_stored);
     link_open_local(&uplink->local);
 }
 
@@ -188,27 +205,24 @@ void uplink_free(struct uplink *uplink)
         forget(uplink, uplink->first);
 }
 
-static void retire_if_old(struct group *group, struct string_list prefixes)
+static bool is_old_queue(void *broker, struct span name, bool has_messages)
 {
-    if (!span_starts_with(group->name, span_of(QUEUE_HEAD)))
-        return;
-    const struct span prefix = {group->full.filter.data, group->full.filter.length - strlen("/#")};
+    const struct string_list prefixes = broker_settings(broker)->bridge.up;
+    if (!span_starts_with(name, span_of(QUEUE_HEAD)))
+        return false;
+    struct span prefix = span_after(name, strlen(QUEUE_HEAD));
+    prefix.length -= strlen("/#");
     for (size_t i = 0; i < prefixes.count; i++) {
         if (span_equals(prefix, span_of(prefixes.items[i])))
-            return;
+            return false;
     }
-    group_retire(group);
-    if (group->queue.first < group->queue.end)
+    if (has_messages)
         reactor_log("bridge: messages under \"%.*s\" still wait from an earlier --bridge-up",
                     SPAN_ARGUMENTS(prefix));
+    return true;
 }
 
-void uplink_retire_old_queues(void *context)
+void uplink_retire_old_queues(struct broker *broker)
 {
-    const struct worker *worker = context;
-    for (size_t i = 0; i < worker->groups.bucket_count; i++) {
-        for (struct table_link *link = worker->groups.buckets[i]; link != NULL; link = link->next)
-            retire_if_old(CONTAINER_OF(link, struct group, link),
-                          worker->broker->settings->bridge.up);
-    }
+    broker_retire_groups(broker, is_old_queue, broker);
 }

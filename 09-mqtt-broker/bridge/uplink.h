@@ -16,8 +16,8 @@ enum {
 };
 
 struct held {
-    struct message *message; /* NULL once the far side has acknowledged it */
-    uint16_t local_id;       /* 0 if it came at QoS 0 */
+    struct message_content *message; /* NULL once the far side has acknowledged it */
+    uint16_t local_id;               /* 0 if it came at QoS 0 */
 };
 
 /* Messages are numbered as they arrive; a number, wrapped, is the packet id on the remote link. */
@@ -52,8 +52,8 @@ void uplink_acknowledged(struct uplink *uplink, uint16_t id);
 void uplink_remote_lost(struct uplink *uplink);
 void uplink_free(struct uplink *uplink);
 
-/* On each loop, given its worker. A stored queue whose prefix is no longer configured takes no new
- * messages, and keeps those that it has until a bridge has sent them. */
-void uplink_retire_old_queues(void *context);
+/* Main thread. A stored queue whose prefix is no longer configured takes no new messages. It keeps
+ * those that it has until a bridge has sent them. */
+void uplink_retire_old_queues(struct broker *broker);
 
 #endif

@@ -11,14 +11,16 @@ static void start_on_loop(void *context)
     history_start(&dashboard->history);
 }
 
-int dashboard_start(struct dashboard **dashboard, struct broker *broker,
-                    const struct bridge *bridge, const struct event_loop_group *boss)
+int dashboard_start(struct dashboard **dashboard, struct broker *broker, struct bridge_watch bridge,
+                    const struct event_loop_group *boss)
 {
-    const struct event_loop_group_options options = {
-        .name = "http", .unnumbered = true, .loops = 1, .trigger = broker->settings->trigger};
+    const struct event_loop_group_options options = {.name = "http",
+                                                     .unnumbered = true,
+                                                     .loops = 1,
+                                                     .trigger = broker_settings(broker)->trigger};
     struct event_loop_group *loops;
     *dashboard = NULL;
-    if (broker->settings->http_port == PORT_OFF)
+    if (broker_settings(broker)->http_port == PORT_OFF)
         return 0;
     const int result = event_loop_group_start(&loops, &options);
     if (result < 0) {
@@ -29,7 +31,7 @@ int dashboard_start(struct dashboard **dashboard, struct broker *broker,
     struct event_loop *loop = event_loop_group_at(loops, 0);
     struct dashboard *started = reactor_alloc(sizeof *started);
     *started = (struct dashboard){.loops = loops, .broker = broker, .bridge = bridge};
-    gate_init(&started->gate, broker->settings);
+    gate_init(&started->gate, broker_settings(broker));
     history_init(&started->history, broker, event_loop_group_at(boss, 0), loop);
     scanner_init(&started->scanner, broker, loop);
     event_loop_call(loop, start_on_loop, started);

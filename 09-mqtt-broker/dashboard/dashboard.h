@@ -3,23 +3,24 @@
  * It has a loop of its own, "http", which accepts and serves its connections. So it still answers
  * when a worker is stuck, and its work does not show up in the workers' metrics.
  *
- *     connection   one connection: a request (request.c), an answer (routes.c), and the close
- *     report     counters that any thread may read (metrics.c), and their last minutes (history.c)
- *     scan     carries a query from worker to worker, which fill a page of rows (listings.c,
- *                selection.c) in short slices
+ *     http_connection  one connection: a request (request.c), an answer (routes.c), and the close
+ *     report           counters that any thread may read (metrics.c), and their last minutes
+ * (history.c) scan             carries a query from worker to worker, which fill a page of rows
+ *                      (listings.c, selection.c) in short slices
  *
  * The broker does not know that it is being watched. */
 #ifndef DASHBOARD_DASHBOARD_H
 #define DASHBOARD_DASHBOARD_H
 
-#include "bridge/bridge.h"
+#include "include/bridge_status.h"
+#include "include/broker.h"
 
 struct dashboard;
 
-/* Main thread. *dashboard is NULL without --http-port; `bridge` may be NULL. Returns 0, or logs and
+/* Main thread. *dashboard is NULL without --http-port. Returns 0, or logs and
  * returns a negative errno. */
-int dashboard_start(struct dashboard **dashboard, struct broker *broker,
-                    const struct bridge *bridge, const struct event_loop_group *boss);
+int dashboard_start(struct dashboard **dashboard, struct broker *broker, struct bridge_watch bridge,
+                    const struct event_loop_group *boss);
 
 /* For its listener: the group that is both boss and worker (NULL for NULL), and what sets up each
  * channel. */

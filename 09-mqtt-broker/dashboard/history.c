@@ -1,6 +1,8 @@
 #include "dashboard/history.h"
 
-#include "base/wall_clock.h"
+#include "base/time_units.h"
+#include "include/broker_stats.h"
+#include "reactor/clock.h"
 #include "reactor/memory.h"
 
 #include <stdio.h>
@@ -9,11 +11,11 @@
 void history_init(struct history *history, const struct broker *broker, struct event_loop *boss,
                   struct event_loop *own)
 {
-    const size_t count = broker->worker_count + 2;
+    const size_t count = broker_loop_count(broker) + 2;
     struct watched_loop *loops = reactor_alloc(count * sizeof *loops);
     loops[0] = (struct watched_loop){.loop = boss, .name = "boss"};
-    for (size_t i = 1; i <= broker->worker_count; i++) {
-        loops[i] = (struct watched_loop){.loop = broker->workers[i - 1].loop, .is_worker = true};
+    for (size_t i = 1; i <= broker_loop_count(broker); i++) {
+        loops[i] = (struct watched_loop){.loop = broker_loop(broker, i - 1), .is_worker = true};
         snprintf(loops[i].name, sizeof loops[i].name, "worker-%zu", i);
     }
     loops[count - 1] = (struct watched_loop){.loop = own, .name = "http"};
@@ -36,7 +38,7 @@ static void sample_loop(struct watched_loop *watched, double seconds)
     const struct event_loop_stats before = watched->stats;
     const struct event_loop_stats now = event_loop_stats(watched->loop);
     const double waiting_ns = growth(before.waiting_ns, now.waiting_ns);
-    const double elapsed_ns = seconds * MS_PER_SECOND * NS_PER_MS;
+    const double elapsed_ns = seconds * REACTOR_NS_PER_SECOND;
     const double waiting_ratio = waiting_ns < elapsed_ns ? waiting_ns / elapsed_ns : 1;
     const double task_ns = growth(before.task_ns, now.task_ns);
     const double busy_ns = task_ns + growth(before.io_ns, now.io_ns);

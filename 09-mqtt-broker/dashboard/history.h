@@ -3,7 +3,7 @@
 #ifndef DASHBOARD_HISTORY_H
 #define DASHBOARD_HISTORY_H
 
-#include "core/shard/broker.h"
+#include "include/broker.h"
 
 enum {
     HISTORY_SAMPLES = 120,

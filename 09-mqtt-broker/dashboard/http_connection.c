@@ -96,7 +96,7 @@ static void refuse(struct http_connection *connection, struct verdict verdict)
     send_answer(connection, answer);
 }
 
-static void on_scaned(const struct selection *selection, void *context)
+static void on_scanned(const struct selection *selection, void *context)
 {
     struct http_connection *connection = context;
     struct answer answer = {.status = STATUS_OK, .type = TYPE_JSON};
@@ -117,7 +117,7 @@ static void start_scan(struct http_connection *connection, const struct listing 
         return;
     }
     connection->scan =
-        scan_start(&connection->dashboard->scanner, listing, &query, on_scaned, connection);
+        scan_start(&connection->dashboard->scanner, listing, &query, on_scanned, connection);
     channel_pause_reading(connection->context->channel);
     event_loop_schedule(loop_of(connection), &connection->deadline, SCAN_MS);
 }

@@ -10,7 +10,7 @@
 struct dashboard {
     struct event_loop_group *loops;
     const struct broker *broker;
-    const struct bridge *bridge; /* may be NULL */
+    struct bridge_watch bridge;
     struct gate gate;
     struct history history;
     struct scanner scanner;

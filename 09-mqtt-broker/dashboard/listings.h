@@ -1,31 +1,28 @@
-/* The lists that the dashboard shows, and how to walk each a few rows at a time. A walk keeps no
- * pointer to a row between steps, so clients may come and go meanwhile. */
+/* The lists that the dashboard shows, and the JSON of their rows. The core supplies the rows, a few
+ * at a time (include/broker_scan.h). */
 #ifndef DASHBOARD_LISTINGS_H
 #define DASHBOARD_LISTINGS_H
 
-#include "core/shard/broker.h"
 #include "dashboard/selection.h"
-
-/* Where a walk has got to on one worker. Starts from zeroed memory. */
-struct walk {
-    size_t position;
-    size_t bucket_count; /* of the table, when the walk began */
-    struct retained_search *search;
-};
+#include "include/broker_scan.h"
 
 struct listing {
     const char *path;
-    /* Each worker has a part, for its own loop to walk. If not, one walk on any loop sees all. */
-    bool is_per_worker;
+    enum scan_subject subject;
     bool takes_sort;
-    /* Offers the next few rows. Returns false when there are no more. */
-    bool (*step)(struct worker *worker, struct walk *walk, struct selection *selection);
 };
 
 /* NULL if no list has this path. */
 const struct listing *listing_find(struct span path);
 
-/* Makes it zeroed memory again, whether or not it got to the end. */
-void walk_end(struct broker *broker, struct walk *walk);
+/* Whether each worker has its own part of the list. If not, one scan on any loop sees all of it. */
+static inline bool listing_is_per_worker(const struct listing *listing)
+{
+    return listing->subject != SCAN_RETAINED;
+}
+
+/* Offers the next few rows to the selection. Returns false when this loop has no more. */
+bool listing_step(const struct listing *listing, struct broker *broker, size_t loop_index,
+                  struct scan_cursor *cursor, struct selection *selection);
 
 #endif

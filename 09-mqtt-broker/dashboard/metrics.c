@@ -1,7 +1,6 @@
 #include "dashboard/metrics.h"
 
-#include "base/account.h"
-#include "base/wall_clock.h"
+#include "base/time_units.h"
 
 static struct metric gauge(const char *name, uint64_t value, const char *help)
 {
@@ -18,20 +17,19 @@ struct metrics metrics_of_broker(const struct broker *broker)
     uint64_t total[COUNTER_KINDS];
     for (enum counter kind = 0; kind < COUNTER_KINDS; kind++)
         total[kind] = broker_total(broker, kind);
-    const uint64_t now = wall_clock_ms();
-    const uint64_t uptime_ms = now > broker->started_at ? now - broker->started_at : 0;
+    const struct broker_stats stats = broker_stats(broker);
     return (struct metrics){{
-        gauge("uptime_seconds", uptime_ms / MS_PER_SECOND, "Time since the start."),
+        gauge("uptime_seconds", stats.uptime_ms / MS_PER_SECOND, "Time since the start."),
         gauge("clients_online", total[COUNT_CONNECTED], "Sessions that have a connection."),
         gauge("sessions", total[COUNT_SESSIONS], "Sessions, online or not."),
         gauge("subscriptions", total[COUNT_SUBSCRIPTIONS], "Subscriptions, shared ones too."),
         gauge("shared_subscriptions", total[COUNT_SHARED_SUBSCRIPTIONS], "Work queues' members."),
         gauge("queued_messages", total[COUNT_QUEUED], "Messages in queues or in flight."),
-        gauge("retained_messages", broker->retained.count, "Retained messages, without $SYS."),
-        gauge("retained_bytes", broker->retained.bytes, "What --max-retained-bytes counts."),
-        gauge("delayed_messages", broker->delayed_count, "Messages that are not due yet."),
-        gauge("memory_bytes", account_used(), "What --max-memory counts."),
-        gauge("memory_limit_bytes", broker->settings->limits.memory_bytes, "--max-memory."),
+        gauge("retained_messages", stats.retained_count, "Retained messages, without $SYS."),
+        gauge("retained_bytes", stats.retained_bytes, "What --max-retained-bytes counts."),
+        gauge("delayed_messages", stats.delayed_count, "Messages that are not due yet."),
+        gauge("memory_bytes", stats.memory_bytes, "What --max-memory counts."),
+        gauge("memory_limit_bytes", broker_settings(broker)->limits.memory_bytes, "--max-memory."),
         counter("connects", total[COUNT_CONNECTS], "CONNECT packets accepted."),
         counter("messages_received", total[COUNT_PUBLISHES_RECEIVED], "PUBLISH packets received."),
         counter("messages_sent", total[COUNT_PUBLISHES_SENT], "PUBLISH packets sent."),
@@ -61,30 +59,28 @@ struct metrics metrics_of_loop(const struct event_loop *loop)
     }};
 }
 
-struct metrics metrics_of_store(const struct store *store)
+struct metrics metrics_of_store(struct broker_store_stats stats)
 {
-    if (store == NULL)
+    if (!stats.has_store)
         return (struct metrics){0};
-    const struct store_stats stats = store_stats(store);
-    const uint64_t durable = store_durable(store); /* first, so that it cannot be the greater */
     return (struct metrics){{
         gauge("disk_bytes", stats.disk_bytes, "The size of the data folder."),
-        gauge("pending_bytes", store_appended(store) - durable, "Records that wait for the disk."),
+        gauge("pending_bytes", stats.pending_bytes, "Records that wait for the disk."),
         counter("records", stats.records, "Records written."),
         counter("syncs", stats.syncs, "Syncs of the log."),
         counter("compactions", stats.compactions, "Snapshots that replaced older files."),
     }};
 }
 
-struct metrics metrics_of_bridge(const struct bridge *bridge)
+struct metrics metrics_of_bridge(struct bridge_watch bridge)
 {
-    if (bridge == NULL)
+    if (bridge.bridge == NULL)
         return (struct metrics){0};
-    const struct bridge_status status = bridge_status(bridge);
+    const struct bridge_status status = bridge.status(bridge.bridge);
     return (struct metrics){{
         gauge("connected", status.address != NULL, "1 while the far side is connected, else 0."),
         counter("messages_up", status.sent_up, "Messages that the far side has taken."),
         counter("messages_down", status.sent_down, "Messages taken from the far side."),
-        counter("messages_set_aside", status.set_aside, "Messages that it kept rejecting."),
+        counter("messages_set_aside", status.dead_letters, "Messages that it kept rejecting."),
     }};
 }

@@ -3,7 +3,9 @@
 #ifndef DASHBOARD_METRICS_H
 #define DASHBOARD_METRICS_H
 
-#include "bridge/bridge.h"
+#include "include/bridge_status.h"
+#include "include/broker.h"
+#include "include/broker_stats.h"
 
 enum {
     MOST_METRICS = 24,
@@ -29,9 +31,9 @@ struct metrics {
 struct metrics metrics_of_broker(const struct broker *broker);
 struct metrics metrics_of_loop(const struct event_loop *loop);
 
-/* Each of these gives none for NULL. */
-struct metrics metrics_of_store(const struct store *store);
-struct metrics metrics_of_bridge(const struct bridge *bridge);
+/* Each of these gives none if there is no store, or no bridge. */
+struct metrics metrics_of_store(struct broker_store_stats stats);
+struct metrics metrics_of_bridge(struct bridge_watch bridge);
 
 static inline double seconds_of(uint64_t nanoseconds)
 {

@@ -16,22 +16,23 @@ static void open_object(struct text *json, struct metrics metrics)
 
 static void write_store(const struct broker *broker, struct text *json)
 {
-    if (broker->store == NULL) {
+    const struct broker_store_stats stats = broker_store_stats(broker);
+    if (!stats.has_store) {
         text_printf(json, "null");
         return;
     }
-    open_object(json, metrics_of_store(broker->store));
+    open_object(json, metrics_of_store(stats));
     text_printf(json, ",\"sync\":\"%s\"}",
-                broker->settings->sync == STORE_SYNC_ALWAYS ? "always" : "interval");
+                broker_settings(broker)->sync == STORE_SYNC_ALWAYS ? "always" : "interval");
 }
 
-static void write_bridge(const struct bridge *bridge, struct text *json)
+static void write_bridge(struct bridge_watch bridge, struct text *json)
 {
-    if (bridge == NULL) {
+    if (bridge.bridge == NULL) {
         text_printf(json, "null");
         return;
     }
-    const char *address = bridge_status(bridge).address;
+    const char *address = bridge.status(bridge.bridge).address;
     open_object(json, metrics_of_bridge(bridge));
     text_printf(json, ",\"address\":");
     text_append_json(json, span_of(address != NULL ? address : ""));
@@ -128,7 +129,7 @@ static void write_loop_metrics(struct text *out, const struct history *history)
 void report_metrics(const struct dashboard *dashboard, struct text *out)
 {
     write_metrics(out, "", metrics_of_broker(dashboard->broker));
-    write_metrics(out, "store_", metrics_of_store(dashboard->broker->store));
+    write_metrics(out, "store_", metrics_of_store(broker_store_stats(dashboard->broker)));
     write_metrics(out, "bridge_", metrics_of_bridge(dashboard->bridge));
     write_loop_metrics(out, &dashboard->history);
 }

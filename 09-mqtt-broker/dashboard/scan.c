@@ -1,14 +1,15 @@
 #include "dashboard/scan.h"
 
+#include "reactor/clock.h"
 #include "reactor/memory.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
 enum {
     /* Time and not a count of rows, since one name may be a thousand times as long as another. */
     SLICE_NS = 250 * 1000,
-    NS_PER_SECOND = 1000 * 1000 * 1000,
 };
 
 struct scan {
@@ -17,7 +18,7 @@ struct scan {
     struct scanner *scanner;
     const struct listing *listing;
     size_t worker_index;
-    struct walk walk;
+    struct scan_cursor cursor;
     struct selection selection;
     atomic_bool is_cancelled; /* the one field that is written while another loop has it */
     scan_callback *done;
@@ -26,19 +27,13 @@ struct scan {
 
 static void run_slice(struct task *task);
 
-static uint64_t now_ns(void)
-{
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now); /* fails only for a bad clock or address */
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static void post_slice(struct scan *scan)
 {
     const struct scanner *scanner = scan->scanner;
-    struct event_loop *worker_loop = scanner->broker->workers[scan->worker_index].loop;
+    struct event_loop *worker_loop = broker_loop(scanner->broker, scan->worker_index);
     scan->task.run = run_slice;
-    event_loop_post(scan->listing->is_per_worker ? worker_loop : scanner->loop, &scan->task);
+    event_loop_post(listing_is_per_worker(scan->listing) ? worker_loop : scanner->loop,
+                    &scan->task);
 }
 
 static void send_out_next(struct scanner *scanner)
@@ -65,17 +60,17 @@ static void run_slice(struct task *task)
 {
     struct scan *scan = CONTAINER_OF(task, struct scan, task);
     struct broker *broker = scan->scanner->broker;
-    struct worker *worker = &broker->workers[scan->worker_index];
-    const uint64_t end_ns = now_ns() + SLICE_NS;
-    while (!scan->is_cancelled && scan->listing->step(worker, &scan->walk, &scan->selection)) {
-        if (now_ns() >= end_ns) {
+    const uint64_t end_ns = reactor_now_ns() + SLICE_NS;
+    while (!scan->is_cancelled && listing_step(scan->listing, broker, scan->worker_index,
+                                               &scan->cursor, &scan->selection)) {
+        if (reactor_now_ns() >= end_ns) {
             post_slice(scan);
             return;
         }
     }
 
-    walk_end(broker, &scan->walk);
-    if (scan->listing->is_per_worker && ++scan->worker_index < broker->worker_count) {
+    broker_scan_end(broker, &scan->cursor);
+    if (listing_is_per_worker(scan->listing) && ++scan->worker_index < broker_loop_count(broker)) {
         post_slice(scan);
         return;
     }
@@ -115,8 +110,8 @@ void scanner_stop(struct scanner *scanner)
         (void)nanosleep(&(struct timespec){.tv_nsec = SLICE_NS}, NULL); /* early is harmless */
     }
     /* The worker that sent it back may still be inside event_loop_post, waking our loop. */
-    for (size_t i = 0; i < scanner->broker->worker_count; i++)
-        event_loop_call(scanner->broker->workers[i].loop, do_nothing, NULL);
+    for (size_t i = 0; i < broker_loop_count(scanner->broker); i++)
+        event_loop_call(broker_loop(scanner->broker, i), do_nothing, NULL);
 }
 
 struct scan *scan_start(struct scanner *scanner, const struct listing *listing,

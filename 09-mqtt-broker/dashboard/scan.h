@@ -1,4 +1,4 @@
-/* Gathers one page of a list. Only a session's home loop may look at it, so the question travels:
+/* Gathers one page of a list. Only a session's owner loop may look at it, so the question travels:
  *
  *     http --> worker-1 --> worker-2 --> ... --> http
  *               |    ^       |    ^
@@ -10,6 +10,8 @@
 #define DASHBOARD_SCAN_H
 
 #include "dashboard/listings.h"
+#include "include/broker.h"
+#include "reactor/list.h"
 
 struct scan;
 

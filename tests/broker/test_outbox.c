@@ -8,7 +8,7 @@
 static void push(struct outbox *outbox, uint64_t serial, uint8_t qos)
 {
     struct message view = {.topic = span_of("t"), .serial = serial, .qos = qos};
-    queue_push(&outbox->queue, &view, (struct terms){.qos = qos});
+    queue_push(&outbox->queue, &view, (struct delivery_options){.qos = qos});
     message_end_view(&view);
 }
 
@@ -18,7 +18,7 @@ static uint16_t write_next(struct outbox *outbox, uint32_t window)
     if (!outbox_peek(outbox, window))
         return 0;
     outbox_advance(outbox);
-    return outbox_packet_id(outbox->next - 1);
+    return packet_id_of(outbox->next - 1);
 }
 
 static bool acknowledge(struct outbox *outbox, enum packet_type answer, uint16_t id)
@@ -38,7 +38,7 @@ Test(outbox, only_the_proper_answer_to_a_written_message_counts)
     struct outbox outbox = {0};
     push(&outbox, 0, 1);
     push(&outbox, 1, 2);
-    cr_assert_not(acknowledge(&outbox, PACKET_PUBACK, outbox_packet_id(0)));
+    cr_assert_not(acknowledge(&outbox, PACKET_PUBACK, packet_id_of(0)));
     uint16_t one = write_next(&outbox, 2);
     uint16_t two = write_next(&outbox, 2);
 
@@ -141,23 +141,23 @@ Test(outbox, behaves_like_an_array_under_random_writes_answers_and_reconnects)
     cr_assert_eq(queue_bytes(&outbox.queue), 0);
 }
 
-Test(inbound, the_ids_awaiting_release_behave_like_a_set)
+Test(received_ids, the_ids_awaiting_release_behave_like_a_set)
 {
     enum {
         IDS = 300,
         SPREAD = UINT16_MAX / IDS
     };
     struct random random = random_seeded(1);
-    struct inbound_ids *ids = NULL;
+    struct received_ids *ids = NULL;
     bool held[IDS] = {0};
     for (size_t step = 0; step < 20000; step++) {
         size_t i = random_below(&random, step < 1000 ? 2 : IDS);
         uint16_t id = (uint16_t)(UINT16_MAX - i * SPREAD);
-        if (inbound_has(ids, id) != held[i] || inbound_remove(&ids, id) != held[i])
+        if (received_ids_has(ids, id) != held[i] || received_ids_remove(&ids, id) != held[i])
             harness_fail("step %zu: id %u is misplaced", step, id);
         if (!held[i])
-            inbound_add(&ids, id);
+            received_ids_add(&ids, id);
         held[i] = !held[i];
     }
-    inbound_free(ids);
+    received_ids_free(ids);
 }

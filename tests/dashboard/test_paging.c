@@ -1,8 +1,11 @@
-/* Queries, the selection of a page, and walks, with no server. */
+/* Queries, the selection of a page, and scans, with no server. */
 #include "viewer.h"
 
-#include "core/session/session.h"
+#include "core/session/session_lifecycle.h"
+#include "core/shard/broker.h"
 #include "dashboard/listings.h"
+
+#include <stdio.h>
 
 static struct selection *select_by(const char *query)
 {
@@ -77,22 +80,41 @@ Test(paging, long_names_are_cut_between_characters_and_still_told_apart)
 static void add_sessions(struct worker *worker, const char *prefix, int count)
 {
     for (int i = 0; i < count; i++) {
-        const struct span id = span_of(scratch_printf("%s-%d", prefix, i));
-        session_new(worker, (struct identity){.client_id = id}, 0, 0);
+        char id[32];
+        (void)snprintf(id, sizeof id, "%s-%d", prefix, i);
+        session_new(worker, (struct identity){.client_id = span_of(id)}, 0, 0);
     }
 }
 
-Test(paging, a_walk_meets_each_client_once_though_the_table_grows_under_it)
+struct growing_scan {
+    struct selection *selection;
+    size_t session_count;
+};
+
+static void scan_while_adding(struct worker *worker, void *context)
 {
-    static struct worker worker;
-    struct walk walk = {0};
-    struct selection *selection = select_by("q=old&limit=1");
+    struct growing_scan *scan = context;
+    struct scan_cursor cursor = {0};
     const struct listing *clients = listing_find(span_of("/api/clients"));
-    add_sessions(&worker, "old", 1000);
-    for (int step = 0; clients->step(&worker, &walk, selection); step++) {
+    add_sessions(worker, "old", 1000);
+    for (int step = 0; listing_step(clients, worker->broker, 0, &cursor, scan->selection); step++) {
         if (step == 500)
-            add_sessions(&worker, "new", 4000);
+            add_sessions(worker, "new", 4000);
     }
-    cr_assert_eq(worker.sessions.count, 5000);
-    cr_assert_eq(json_number(finish(selection), "total"), 1000);
+    scan->session_count = worker->sessions.count;
+    sessions_end_all(worker);
+}
+
+Test(paging, a_scan_meets_each_client_once_though_the_table_grows_under_it)
+{
+    struct broker_options options = {.settings = &(struct settings){0}, .internal_prefix = "$"};
+    const struct event_loop_group_options one_loop = {.name = "worker", .loops = 1};
+    cr_assert_eq(event_loop_group_start(&options.loops, &one_loop), 0);
+    struct broker *broker = broker_new(&options);
+    struct growing_scan scan = {.selection = select_by("q=old&limit=1")};
+    broker_on_each_worker_with(broker, scan_while_adding, &scan);
+    event_loop_group_shutdown(options.loops, 0);
+    broker_delete(broker);
+    cr_assert_eq(scan.session_count, 5000);
+    cr_assert_eq(json_number(finish(scan.selection), "total"), 1000);
 }

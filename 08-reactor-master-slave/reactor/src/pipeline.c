@@ -12,7 +12,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-static struct handler_context *last_handler(const struct channel *channel)
+struct handler_context *pipeline_last(const struct channel *channel)
 {
     struct handler_context *context = channel->first_handler;
     while (context != NULL && context->next != NULL)
@@ -53,7 +53,7 @@ static struct handler_context *insert(struct channel *channel, struct handler_co
 
 struct handler_context *pipeline_add_last(struct channel *channel, const struct handler *handler)
 {
-    return insert(channel, last_handler(channel), handler, NULL);
+    return insert(channel, pipeline_last(channel), handler, NULL);
 }
 
 struct handler_context *pipeline_add_before(struct handler_context *next,
@@ -168,7 +168,7 @@ void handler_fire_error(struct handler_context *context, const char *cause)
 
 void pipeline_announce_close(struct channel *channel)
 {
-    struct handler_context *context = last_handler(channel);
+    struct handler_context *context = pipeline_last(channel);
     for (; context != NULL; context = context->previous) {
         if (!context->removed && context->handler->closing != NULL)
             context->handler->closing(context);
@@ -202,5 +202,5 @@ void handler_write_bytes(struct handler_context *context, const void *data, size
 
 void channel_write(struct channel *channel, struct pipeline_message *message, struct future *future)
 {
-    write_from(channel, last_handler(channel), message, future);
+    write_from(channel, pipeline_last(channel), message, future);
 }

@@ -1,93 +1,108 @@
-/* One client's network connection: the last handler of its pipeline,
+/* One client's network connection. The struct is the state of the last handler in its pipeline:
  *
  *     socket <-> [PROXY] [WebSocket] decoder, idle, encoder, connection
  *
- * It owns what must not outlive a connection: quota, aliases, keep-alive, and packets that wait.
- * It runs on the loop that accepted it until the CONNECT, and then on its session's home. */
+ * It holds what must not outlive a connection, such as the keep-alive and the topic aliases. What
+ * does outlive it is in the session. The handler's callbacks are in protocol/connection_handler.c.
+ *
+ * Until its CONNECT is accepted, a connection runs on the loop that the boss dealt it to. From then
+ * on it runs on its session's owner loop. Only the loop that it is on may touch it. */
 #ifndef CORE_CLIENT_CONNECTION_H
 #define CORE_CLIENT_CONNECTION_H
 
-#include "core/session/session.h"
+#include "core/shard/worker.h"
+#include "include/broker.h"
 #include "reactor/pipeline.h"
 
 enum {
-    /* QoS 1 and 2 publishes that a version 5 client may have unanswered. */
+    /* How many QoS 1 and 2 publishes a version 5 client may have unanswered. */
     CONNECTION_RECEIVE_MAXIMUM = 1024,
 };
 
 enum connection_state {
     CONNECTION_AWAITING_CONNECT,
-    CONNECTION_LOGGING_IN, /* its password is being checked, or it is moving home */
+    CONNECTION_LOGGING_IN, /* its password is being checked, or it is moving to its owner loop */
     CONNECTION_ATTACHED,   /* it has a session */
     CONNECTION_CLOSED,
 };
 
+/* The fields are ordered so that the struct has no gaps, since every idle client has one. */
 struct connection {
+    /* Written by connection.c. */
     struct handler_context *context;
+    struct handler_context *idle; /* the handler that watches the keep-alive */
+    const struct client_policy *policy;
     struct worker *worker;
-    struct session *session;
-    uint32_t gates;  /* CONNACKs and SUBACKs still to be sent, which no PUBLISH may pass */
-    uint16_t window; /* QoS 1 and 2 deliveries that may be in flight */
+    struct session *session; /* these two are NULL unless it is attached */
+    const char *client_id;   /* the session's, for log lines */
+
+    /* Written by waiting.c. */
+    struct waiting *waiting; /* NULL while nothing waits, which is most of the time */
+
+    /* Written by publish.c. */
+    struct aliases *aliases; /* those that the client has set */
+
+    /* Written by login.c. */
+    struct login *login; /* only while it moves to its owner loop */
+
+    /* Written by reply_queue.c. */
+    uint32_t pending_acks; /* CONNACKs and SUBACKs still to be sent; no PUBLISH may pass them */
+    uint32_t unanswered;   /* the client's publishes, for CONNECTION_RECEIVE_MAXIMUM */
+
+    /* Written by reading.c. */
+    uint32_t unread_replies; /* written since the channel stopped being writable */
+
+    /* Written by connection.c. */
+    uint32_t refusals;
+    uint8_t state; /* an enum connection_state */
+
+    /* Written by login.c. */
+    uint8_t version; /* an enum mqtt_version */
+
+    /* Written by connack.c. */
+    uint16_t window; /* how many QoS 1 and 2 deliveries may be in flight */
     uint16_t keep_alive;
 
-    struct handler_context *idle;
-    struct login *login;     /* while it moves home */
-    struct aliases *aliases; /* the client's */
-    struct backlog *backlog; /* only while something waits */
-    uint32_t unanswered;     /* counts against CONNECTION_RECEIVE_MAXIMUM */
-    uint32_t unread_replies; /* written since the channel stopped being writable */
-    uint32_t refusals;
-    uint8_t state;
-    uint8_t version;
-    bool is_trusted : 1;
+    /* Written by reply_queue.c. */
     bool connack_sent : 1;
-    bool said_disconnect : 1;
-    bool input_ended : 1;
+
+    /* Written by reading.c. */
     bool keep_alive_suspended : 1;
-    bool is_heard_out : 1; /* before a take-over: nothing pauses its reading any more */
+    bool draining_for_takeover : 1;
+
+    /* Written by receive.c. */
+    bool said_disconnect : 1;
+
+    /* Written by connection_handler.c. */
+    bool input_ended : 1;
 };
 
-/* Adds the MQTT handlers. A trusted channel is the bridge's: it needs no password, and no limit
- * refuses its session or its subscriptions. */
-void connection_add_handlers(struct channel *channel, struct broker *broker, bool is_trusted);
+/* ---- The steps of its life, in their order. They change only the struct. */
 
-/* NULL if the channel is NULL, or its connection has closed. */
-struct connection *connection_of(const struct channel *channel);
+/* `context` is that of the pipeline's last handler, whose state becomes the connection. */
+void connection_init(struct handler_context *context, struct handler_context *idle,
+                     struct worker *worker, const struct client_policy *policy);
+void connection_begin_login(struct connection *connection);
+void connection_note_move(struct connection *connection); /* its channel has reached a new loop */
+void connection_attach(struct connection *connection, struct session *session,
+                       const char *client_id);
+void connection_mark_closed(struct connection *connection);
+void connection_detach(struct connection *connection);
 
 static inline struct channel *connection_channel(const struct connection *connection)
 {
     return connection->context->channel;
 }
 
-/* Gives the client one and a half times its keep-alive from now [MQTT-3.1.2-22]. */
-void connection_restart_keep_alive(const struct connection *connection);
+/* The channel's connection. It is NULL if the channel is NULL, or if the connection has closed. */
+struct connection *connection_of(const struct channel *channel);
 
-/* Takes up whatever was waiting: replies, then parked packets, then deliveries. It may close. */
-void connection_resume(struct connection *connection);
-
-/* Pauses or resumes reading, to match what is waiting. */
-void connection_update_reading(struct connection *connection);
-
-/* The one teardown. Tells a version 5 client the reason, logs it, and detaches the session. Parked
- * packets are dropped, unacknowledged. The struct lasts until the end of the turn. */
-void connection_close(struct connection *connection, struct fault why);
-
-/* The same for a cause that came after the parked packets, which are therefore routed first. */
-void connection_end(struct connection *connection, struct fault why);
-
-/* For a client that has finished speaking: it still gets every answer that it is owed. */
-void connection_close_when_answered(struct connection *connection);
-
-/* The two steps of a shutdown, once the worker is stopping. The first routes what is parked, and
- * reads no more. The second sends what the window allows, and closes. */
-void connection_stop_input(struct connection *connection);
-void connection_shut_down(struct connection *connection);
-
-/* Logs "ADDR:PORT client "ID": " and the rest. */
+/* Logs a line that starts with the client's address and, if it has one yet, its client id. */
 void connection_log(const struct connection *connection, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Counts and logs a refused packet; after the first few, ever more rarely. */
+/* Counts a refused packet. The first few are logged, and after that only the 64th, the 128th and
+ * so on, so that one client cannot flood the log. */
 void connection_note_refusal(struct connection *connection, enum packet_type type,
                              struct span topic, const char *rule);
 

@@ -1,14 +1,15 @@
 #include "core/client/mqtt_encoder.h"
 
-#include "base/wall_clock.h"
 #include "codec/wire.h"
+#include "core/shard/clock.h"
 #include "core/state/aliases.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>
 
 enum {
-    /* Up to here, copying a packet costs less than sharing its payload. */
+    /* A packet up to this size is copied into the channel. For a larger one it is cheaper to give
+     * the channel a reference to the message. */
     SMALL_PACKET_SIZE = 1024,
 };
 
@@ -19,7 +20,7 @@ struct mqtt_encoder {
     uint8_t version;
 };
 
-/* What travels down the pipeline to this handler: `control`, or else a PUBLISH. */
+/* What travels down the pipeline to this handler. It is a PUBLISH if `control` is NULL. */
 struct outgoing {
     struct pipeline_message base;
     const struct control_packet *control;
@@ -30,8 +31,9 @@ struct outgoing {
     bool was_sent;
 };
 
-/* The small PUBLISH that this loop encoded last. A message goes to all its subscribers in a row,
- * and most of them get these same bytes but for the packet id. */
+/* The last small PUBLISH that this loop encoded. A message goes to all its subscribers in a row,
+ * and most of them get the same bytes except for the packet id. So it is encoded once, and patched.
+ */
 static _Thread_local struct {
     uint64_t serial;
     uint8_t flags;
@@ -90,7 +92,7 @@ static void write_small(struct handler_context *context, const struct publish_pa
     handler_write_bytes(context, last.bytes, size);
 }
 
-/* The first topics that a connection is sent get the aliases, and keep them. */
+/* The first 16 topics that a client is sent get an alias each, for the rest of the connection. */
 static void choose_alias(const struct mqtt_encoder *encoder, struct publish_packet *packet)
 {
     packet->alias = aliases_find(encoder->aliases, packet->topic);
@@ -103,7 +105,7 @@ static void choose_alias(const struct mqtt_encoder *encoder, struct publish_pack
     }
 }
 
-/* `serial` is the message's if other subscribers can use the same bytes, and else 0. */
+/* `serial` is the message's if other subscribers can reuse these bytes. Otherwise it is 0. */
 static bool encode_and_write(struct handler_context *context, const struct outgoing *outgoing,
                              uint64_t serial)
 {
@@ -118,10 +120,10 @@ static bool encode_and_write(struct handler_context *context, const struct outgo
         .id = outgoing->id,
         .flags = outgoing->flags,
     };
-    if (packet.expires) /* less the time that it has waited [MQTT-3.3.2-6] */
+    /* The subscriber is told how much of the message's lifetime is left [MQTT-3.3.2-6]. */
+    if (packet.expires)
         packet.expiry_seconds =
-            (uint32_t)((wall_clock_ms_until(message->expires_at) + MS_PER_SECOND / 2) /
-                       MS_PER_SECOND);
+            (uint32_t)((clock_ms_until(message->expires_at) + MS_PER_SECOND / 2) / MS_PER_SECOND);
     if (encoder->max_alias > 0)
         choose_alias(encoder, &packet);
     const size_t size = encode_publish_size(&packet, encoder->version);
@@ -156,7 +158,7 @@ static bool write_publish(struct handler_context *context, const struct outgoing
 static void on_write(struct handler_context *context, struct pipeline_message *message,
                      struct future *future)
 {
-    (void)future; /* the two functions below make every write, and give none */
+    (void)future; /* every write comes from the two functions below, which pass no future */
     struct outgoing *outgoing = CONTAINER_OF(message, struct outgoing, base);
     outgoing->was_sent = outgoing->control != NULL ? write_control(context, outgoing->control)
                                                    : write_publish(context, outgoing);
@@ -170,15 +172,15 @@ bool mqtt_write_control(struct handler_context *context, const struct control_pa
 }
 
 bool mqtt_write_publish(struct handler_context *context, struct message *message,
-                        struct terms terms, uint16_t id, bool dup)
+                        struct delivery_options options, uint16_t id, bool dup)
 {
     struct outgoing outgoing = {
         .base = {.kind = PIPELINE_OBJECT},
         .message = message,
-        .identifiers = terms.identifiers,
+        .identifiers = options.identifiers,
         .id = id,
-        .flags = (uint8_t)(terms.qos << PUBLISH_QOS_SHIFT | (terms.retain ? PUBLISH_RETAIN : 0) |
-                           (dup ? PUBLISH_DUP : 0)),
+        .flags = (uint8_t)(options.qos << PUBLISH_QOS_SHIFT |
+                           (options.retain ? PUBLISH_RETAIN : 0) | (dup ? PUBLISH_DUP : 0)),
     };
     handler_write(context, &outgoing.base, NULL);
     return outgoing.was_sent;

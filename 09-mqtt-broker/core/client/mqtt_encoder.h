@@ -17,6 +17,6 @@ void mqtt_encoder_configure(struct channel *channel, enum mqtt_version version,
  * packet is larger than the client takes [MQTT-3.1.2-24]. */
 bool mqtt_write_control(struct handler_context *context, const struct control_packet *packet);
 bool mqtt_write_publish(struct handler_context *context, struct message *message,
-                        struct terms terms, uint16_t id, bool dup);
+                        struct delivery_options options, uint16_t id, bool dup);
 
 #endif

@@ -1,60 +1,55 @@
-/* What a connection has waiting. Usually nothing, and then it has no backlog at all.
+/* Sends a connection's replies, which are all packets but PUBLISH, in the order of the packets that
+ * they answer. A reply goes out at once if it can. It waits in this queue if an earlier one is
+ * waiting, or until its ack condition is met (shard/commit.h).
  *
- *   replies   wait, in order, for their receipts: for other loops, and for the disk.
- *   withheld  are PUBACKs and PUBRECs that are ready, but kept back to slow the client while a full
- *             subscriber has a hold on it (pressure.h). Other replies pass them.
- *   parked    are packets that were read but not yet acted on. Pings and the answers to our own
- *             publishes pass them, so that a slowed publisher can still drain its own queue.
+ * The queue is also how a publisher is slowed down. While a subscriber with a full queue throttles
+ * it (session/backpressure.h), its PUBACKs and PUBRECs are withheld even though they are ready. A
+ * client has only so many publishes in flight, so it soon stops. Other replies still go out.
  *
- * Home loop only. */
+ * Owner loop only. */
 #ifndef CORE_CLIENT_REPLY_QUEUE_H
 #define CORE_CLIENT_REPLY_QUEUE_H
 
 #include "codec/encode.h"
 #include "core/client/connection.h"
+#include "core/shard/commit.h"
 
-struct backlog {
-    struct waiter waiter;
-    struct connection *connection;
-    struct list replies;
-    struct list withheld;
-    struct list parked;
-    uint64_t parked_bytes;
-    uint32_t reply_count; /* the withheld included */
-    uint32_t holds;
-    uint64_t marked_end; /* sender.c's: deliveries below this number are in the log as sent... */
-    uint64_t marked_at;  /* ...at this position */
+enum {
+    /* With this many replies waiting, new packets are deferred. At twice that, reading pauses. */
+    REPLIES_BEFORE_DEFERRING = 2 * CONNECTION_RECEIVE_MAXIMUM,
+    REPLIES_BEFORE_PAUSING = 2 * REPLIES_BEFORE_DEFERRING,
 };
 
-/* Makes it if there is none. */
-struct backlog *backlog_of(struct connection *connection);
+struct reply_queue {
+    struct list unready;  /* the first of these waits for its condition, and the rest for it */
+    struct list withheld; /* ready, but kept back by a throttle */
+    uint32_t count;       /* of both lists */
+    uint32_t throttles;
+};
 
-/* Has connection_resume called when the disk or another loop has made progress. */
-void backlog_wait(struct connection *connection);
+void reply_queue_init(struct reply_queue *queue);
+void reply_queue_clear(struct reply_queue *queue);
 
-/* Sends the packet when its turn has come and its receipt is in. */
-void backlog_reply(struct connection *connection, const struct control_packet *packet,
-                   struct receipt receipt);
+/* Sends the packet when its turn has come and its condition is met. */
+void reply_send(struct connection *connection, const struct control_packet *packet,
+                struct ack_condition condition);
 
-/* Sends nothing, but counts as a reply until then: so a QoS 0 client cannot outrun the disk. */
-void backlog_await(struct connection *connection, struct receipt receipt);
+/* Sends the packet at once, whatever else is waiting. */
+void reply_send_now(struct connection *connection, const struct control_packet *packet);
 
-/* Sends it at once, whatever else is waiting. */
-void backlog_reply_now(struct connection *connection, const struct control_packet *packet);
+/* For a QoS 0 publish, which has no reply. It still takes a place in the queue until its condition
+ * is met. Otherwise a client could send retained messages faster than the disk can take them. */
+void reply_add_silent(struct connection *connection, struct ack_condition condition);
 
-/* Parks a copy and returns true, if the packet cannot be acted on yet. */
-bool backlog_park(struct connection *connection, const struct packet *packet);
+/* Sends the waiting replies that can go now. */
+void reply_send_ready(struct connection *connection);
 
-void backlog_resume(struct connection *connection);
+/* Counts a QoS 1 or 2 publish until its last reply is sent. Returns how many are unanswered. */
+uint32_t reply_count_unanswered(struct connection *connection);
 
-/* Acts on every parked packet, whatever held them up. */
-void backlog_route_parked(struct connection *connection);
-
-bool backlog_is_full(const struct connection *connection); /* then reading must pause */
-bool backlog_is_answered(const struct connection *connection);
-
-/* Frees it if nothing waits. */
-void backlog_trim(struct connection *connection);
-void backlog_discard(struct connection *connection);
+/* Each full queue that the client has published into adds a throttle. The second function returns
+ * true if it removed the last one, and the caller must then resume the connection. */
+void reply_add_throttle(struct connection *connection);
+bool reply_remove_throttle(struct connection *connection);
 
 #endif

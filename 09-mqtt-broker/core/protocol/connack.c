@@ -7,7 +7,7 @@
 enum {
     CONNACK_PROPERTIES_SIZE = 64,
 
-    /* What connack_send always writes, and its two optional properties. */
+    /* The sizes of what connack_send always writes, and of its two optional properties. */
     BARE_CONNACK_SIZE = 16,
     SERVER_KEEP_ALIVE_SIZE = 3,
     ASSIGNED_ID_PROPERTY_SIZE = 3 + ASSIGNED_ID_SIZE - 1,
@@ -43,7 +43,7 @@ void connack_agree_on_limits(struct connection *connection, const struct connect
 }
 
 void connack_send(struct connection *connection, const struct connect *connect,
-                  bool id_was_assigned, bool resumed, struct receipt receipt)
+                  bool id_was_assigned, bool resumed, struct ack_condition condition)
 {
     uint8_t properties[CONNACK_PROPERTIES_SIZE];
     uint8_t *end = properties;
@@ -66,5 +66,5 @@ void connack_send(struct connection *connection, const struct connect *connect,
         .session_present = resumed,
         .properties = {properties, (size_t)(end - properties)},
     };
-    backlog_reply(connection, &connack, receipt);
+    reply_send(connection, &connack, condition);
 }

@@ -1,15 +1,20 @@
-/* From CONNECT to CONNACK: check the packet, check the password on the business pool, move the
- * channel to the client id's home loop, and there take over or make the session. Reading is paused
- * throughout, so packets that were sent behind the CONNECT simply wait. */
+/* From CONNECT to CONNACK, in four steps:
+ *
+ *  1. Check the packet.
+ *  2. Check the password on a pool thread, because hashing it takes long.
+ *  3. Move the channel to the loop that owns the client id.
+ *  4. There, close any older connection with that id, and resume or make the session.
+ *
+ * Reading is paused all the while, so packets that were sent behind the CONNECT simply wait. */
 #ifndef CORE_PROTOCOL_LOGIN_H
 #define CORE_PROTOCOL_LOGIN_H
 
 #include "core/client/connection.h"
 
-/* The first packet, or what was wrong with it. */
+/* Steps 1 to 3. It takes the connection's first packet, and the decoder's fault with it, if any. */
 void login_begin(struct connection *connection, const struct packet *packet, struct fault fault);
 
-/* On the home loop. */
+/* Step 4, once the channel has arrived on its owner loop. */
 void login_arrived(struct connection *connection);
 
 void login_free(struct login *login); /* takes NULL */

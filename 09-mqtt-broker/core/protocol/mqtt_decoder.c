@@ -6,16 +6,16 @@
 #include "reactor/log.h"
 
 enum {
-    /* Less than other packets, since whoever sends it is not yet known. */
+    /* A CONNECT has a lower limit than other packets, because its sender has not logged in yet. */
     MAX_CONNECT_SIZE = 1024 * 1024,
-    /* A larger packet is not gathered while the broker is out of memory. */
+    /* While the broker is out of memory, a packet larger than this closes its connection. */
     ALWAYS_AFFORDABLE_SIZE = 64 * 1024,
 };
 
 struct mqtt_decoder {
     struct decoder frames;
     const struct limits *limits;
-    uint32_t held_bytes; /* as last reported to the budget */
+    uint32_t held_bytes; /* of a partial packet, as last told to the memory account */
     enum mqtt_version version;
 };
 

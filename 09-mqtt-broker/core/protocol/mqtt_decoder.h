@@ -6,8 +6,9 @@
 #include "include/settings.h"
 #include "reactor/pipeline.h"
 
-/* What it fires: a checked packet, of which the first is a CONNECT, or a fault. With a fault, only
- * the packet's type can be trusted, and a CONNECT's version. */
+/* What it passes to the next handler: a packet that has been checked, or a fault. The first packet
+ * is always a CONNECT. With a fault, only the packet's type and a CONNECT's version can be trusted.
+ */
 struct decoded {
     struct pipeline_message base;
     struct fault fault;

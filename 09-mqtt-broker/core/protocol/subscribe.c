@@ -1,81 +1,34 @@
 #include "core/protocol/subscribe.h"
 
-#include "base/account.h"
 #include "codec/decode.h"
-#include "codec/topic.h"
 #include "core/client/reply_queue.h"
 #include "core/session/backpressure.h"
-#include "core/session/member.h"
 #include "core/session/retained_replay.h"
 #include "core/session/sender.h"
-#include "core/shard/authorize.h"
+#include "core/session/session_subscriptions.h"
+#include "core/shard/upcalls.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>
 
 enum {
-    /* Of one SUBSCRIBE, which may hold millions and must not stall the loop. */
+    /* One SUBSCRIBE may hold very many filters. Only this many get their first retained messages at
+     * once, so that it cannot stall the loop. The rest get theirs as the client reads. */
     FILTERS_REPLAYED_AT_ONCE = 256,
 };
-
-static void count(struct session *session, const struct subscription *subscription, int change)
-{
-    session->subscription_count += (uint32_t)change;
-    worker_count(session->worker, COUNT_SUBSCRIPTIONS, change);
-    if (subscription->kind == SUBSCRIPTION_MEMBER)
-        worker_count(session->worker, COUNT_SHARED_SUBSCRIPTIONS, change);
-}
-
-struct subscription *subscribe_put(struct session *session,
-                                   const struct store_subscription *request)
-{
-    struct subscriptions *all = &session->worker->subscriptions;
-    struct subscription *subscription = subscriptions_find(all, session, request->filter);
-    if (subscription == NULL) {
-        const bool is_shared = topic_is_shared(request->filter);
-        subscription = subscriptions_add(all, is_shared ? SUBSCRIPTION_MEMBER : SUBSCRIPTION_OWN,
-                                         session, request->filter);
-        list_append(&session->subscriptions, &subscription->in_session);
-        count(session, subscription, 1);
-        if (is_shared)
-            member_join(subscription, request->filter);
-    }
-    subscription->options = request->options;
-    account_free(subscription->identifiers);
-    subscription->identifiers = identifiers_new(&request->identifier, request->identifier != 0);
-    return subscription;
-}
-
-static void remove_one(struct session *session, struct subscription *subscription)
-{
-    if (subscription->kind == SUBSCRIPTION_MEMBER)
-        member_leave(subscription);
-    else
-        replay_cancel(subscription);
-    list_remove(&subscription->in_session);
-    count(session, subscription, -1);
-    subscriptions_remove(&session->worker->subscriptions, subscription);
-}
-
-void subscribe_remove_all(struct session *session)
-{
-    while (!list_is_empty(&session->subscriptions))
-        remove_one(session, CONTAINER_OF(list_pop(&session->subscriptions), struct subscription,
-                                         in_session));
-}
 
 static struct fault check_request(const struct session *session, struct span filter, bool is_new)
 {
     const struct worker *worker = session->worker;
-    const bool is_limited = is_new && !session->connection->is_trusted;
+    const bool is_limited = is_new && !session->connection->policy->is_internal;
     if (is_limited && session->subscription_count >= worker->limits->subscriptions)
         return (struct fault){REASON_QUOTA_EXCEEDED, "--max-subscriptions is reached"};
     if (is_limited && worker_is_out_of_memory(worker))
         return (struct fault){REASON_QUOTA_EXCEEDED, "--max-memory is reached"};
-    return permit_subscribe(session, filter);
+    return authorize_subscribe(worker, session_identity(session), filter);
 }
 
-/* [MQTT-3.3.1-9, MQTT-3.3.1-10, MQTT-3.3.1-11] */
+/* A version 5 client chooses when it wants them [MQTT-3.3.1-9, MQTT-3.3.1-10, MQTT-3.3.1-11] */
 static bool wants_retained(const struct subscription *subscription, bool is_new)
 {
     return subscription->kind == SUBSCRIPTION_OWN &&
@@ -83,10 +36,11 @@ static bool wants_retained(const struct subscription *subscription, bool is_new)
            (is_new || !(subscription->options & SUBSCRIBE_RETAINED_IF_NEW));
 }
 
-/* Returns the filter's code for the SUBACK. A first slice of retained messages that is queued at
- * once comes before every later publish, and is on the disk before the SUBACK. */
+/* Returns the filter's code for the SUBACK. With `replays_at_once`, the first slice of its retained
+ * messages is queued now. That puts them ahead of every later publish, and on the disk before the
+ * SUBACK goes out. */
 static uint8_t subscribe_one(struct connection *connection,
-                             const struct store_subscription *request, bool replays_at_once)
+                             const struct subscription_request *request, bool replays_at_once)
 {
     struct session *session = connection->session;
     struct worker *worker = session->worker;
@@ -99,13 +53,12 @@ static uint8_t subscribe_one(struct connection *connection,
             return request->options & SUBSCRIBE_QOS;
         return (uint8_t)fault.reason;
     }
-    struct subscription *subscription = subscribe_put(session, request);
-    if (worker_stores(worker, session->key))
-        store_subscribe(worker->store, session->key, request);
+    struct subscription *subscription = session_subscribe(session, request);
+    persist_subscribe(worker, session->key, request);
     if (wants_retained(subscription, is_new)) {
-        replay_start(subscription, request->filter);
-        if (replays_at_once && !pressure_is_high(session))
-            replay_queue_slice(subscription);
+        retained_replay_start(subscription, request->filter);
+        if (replays_at_once && !backpressure_is_high(session))
+            retained_replay_queue_slice(subscription);
     }
     return request->options & SUBSCRIBE_QOS;
 }
@@ -116,20 +69,21 @@ static uint8_t unsubscribe_one(struct session *session, struct span filter)
     struct subscription *subscription = subscriptions_find(&worker->subscriptions, session, filter);
     if (subscription == NULL)
         return REASON_NO_SUBSCRIPTION;
-    /* The record comes first: leaving may end a group, and that must not be logged alone. */
-    if (worker_stores(worker, session->key))
-        store_unsubscribe(worker->store, session->key, filter);
-    remove_one(session, subscription);
+    /* This record comes first. If the session is a shared group's last member, leaving ends that
+     * group. A crash between the two records must not leave a member whose group has gone. */
+    persist_unsubscribe(worker, session->key, filter);
+    session_unsubscribe(session, subscription);
     return REASON_SUCCESS;
 }
 
-/* The barrier waits for the disk, and for the loops that are home to groups just joined. */
+/* The barrier makes the answer wait for the disk, and for any shared group that the client has just
+ * joined or left. */
 static void acknowledge(struct connection *connection, enum packet_type type, uint16_t id,
                         struct span codes)
 {
     const struct control_packet answer = {.type = type, .id = id, .codes = codes};
-    backlog_reply(connection, &answer,
-                  commit_barrier(connection->worker, connection->session->key != 0));
+    reply_send(connection, &answer,
+               commit_barrier(connection->worker, connection->session->key != 0));
 }
 
 void subscribe_receive(struct connection *connection, const struct packet *packet)
@@ -138,9 +92,9 @@ void subscribe_receive(struct connection *connection, const struct packet *packe
     uint8_t *codes = reactor_alloc(list.count);
     bool any_refused = false;
     for (size_t i = 0; i < list.count; i++) {
-        struct store_subscription request = {.identifier = list.subscription_id};
+        struct subscription_request request = {.identifier = list.subscription_id};
         request.filter = decode_next_filter(&list, &request.options);
-        if (connection->is_trusted) /* the bridge passes RETAIN on, which 3.1.1 cannot ask for */
+        if (connection->policy->keeps_retain)
             request.options |= SUBSCRIBE_RETAIN_AS_PUBLISHED;
         codes[i] = subscribe_one(connection, &request, i < FILTERS_REPLAYED_AT_ONCE);
         any_refused |= codes[i] >= REASON_UNSPECIFIED;

@@ -1,33 +1,31 @@
-/* Messages published to $delayed/SECONDS/TOPIC, held by the loop that received them until they are
- * due. Due times are on the wall clock, so that a restart does not reset them. */
+/* Messages published to $delayed/SECONDS/TOPIC. The loop that received one keeps it until it is
+ * due, and then publishes it to TOPIC. Due times are on the wall clock, so a restart does not reset
+ * them. Functions are for the worker's own loop unless their comments say otherwise. */
 #ifndef CORE_ROUTING_DELAYED_H
 #define CORE_ROUTING_DELAYED_H
 
 #include "core/shard/commit.h"
-#include "reactor/event_loop.h"
+#include "core/state/delay_heap.h"
 
-struct delayed_message {
-    uint64_t due_at;
-    uint64_t id; /* rises, and so keeps the order of those due at the same time */
-    struct message *message;
-};
-
-/* A binary heap, the earliest first. Starts from zeroed memory. */
 struct delayed {
-    struct delayed_message *heap;
-    size_t count;
-    size_t capacity;
+    struct worker *worker;
+    struct delay_heap heap;
     struct timer timer;
 };
 
-/* Holds a new message, and commits it with `effects`, which may be NULL. Returns false, having done
- * nothing, at --max-delayed. */
+/* Main thread, before the worker is used and after its loop has ended. */
+void delayed_init(struct worker *worker);
+void delayed_free(struct worker *worker);
+
+/* Keeps a new message, and commits it together with `extras`, which may be NULL. Returns false, and
+ * has done nothing, if --max-delayed is reached. */
 bool delayed_publish(struct worker *worker, struct message *message, uint64_t delay_ms,
-                     const struct effects *effects, struct receipt *receipt);
+                     const struct commit_extras *extras, struct ack_condition *condition);
 
-/* Holds one that the store has already. */
-void delayed_restore(struct worker *worker, struct delayed_message held);
+/* Keeps a message from the data folder. */
+void delayed_restore(struct worker *worker, struct delayed_message delayed);
 
+/* Forgets them all, at a shutdown. The store keeps its copies. */
 void delayed_clear(struct worker *worker);
 
 #endif

@@ -1,5 +1,6 @@
 #include "core/routing/mailbox.h"
 
+#include "core/routing/match.h"
 #include "core/shard/broker.h"
 #include "reactor/log.h"
 #include "reactor/memory.h"
@@ -12,12 +13,12 @@ enum {
     MAX_BYTES_UNDER_WAY = 8 * 1024 * 1024,
 };
 
-struct parcel {
+struct envelope {
     struct publication publication;
-    struct commit *commit; /* only the sender looks inside */
+    struct commit *commit; /* the sender's; the receiver only hands it back */
 };
 
-/* Belongs to whichever loop it was last posted to. */
+/* It belongs to whichever loop it was last posted to. */
 struct batch {
     struct task task;
     struct worker *from;
@@ -26,19 +27,37 @@ struct batch {
     uint32_t count;
     uint32_t capacity;
     bool has_commits;
-    struct parcel parcels[];
+    struct envelope envelopes[];
 };
 
-bool lanes_are_full(const struct lanes *lanes)
+/* One worker's outgoing mail. Each array has a place for every worker. */
+struct mailboxes {
+    struct worker *worker;
+    struct batch **open;        /* the batches that are being filled in this turn */
+    struct worker **recipients; /* the answer of mailbox_recipients */
+    struct task flush_task;
+    bool flush_posted;
+    _Atomic uint64_t bytes_under_way; /* the receiving loops subtract from it */
+};
+
+bool mailboxes_are_full(const struct worker *worker)
 {
-    return lanes->bytes_under_way > MAX_BYTES_UNDER_WAY;
+    return worker->mailboxes->bytes_under_way > MAX_BYTES_UNDER_WAY;
 }
 
-bool lanes_still_carry(const struct worker *worker, const struct message *message)
+/* A retained message goes to every loop, whether or not it has a subscriber there. A subscription
+ * that is made meanwhile counts on its arrival: see retained_replay_queue_slice. */
+struct recipients mailbox_recipients(const struct worker *from, struct span topic, bool is_retained)
 {
-    const size_t origin = message_origin(message);
-    return origin != MESSAGE_ORIGIN_DISK && origin != worker->index &&
-           message->serial > worker->lanes.last_arrived[origin];
+    struct worker **workers = from->mailboxes->recipients;
+    uint32_t count = 0;
+    for (size_t i = 0; i < from->broker->worker_count; i++) {
+        struct worker *other = &from->broker->workers[i];
+        if (other != from &&
+            (is_retained || filter_summary_may_match(other->filter_summary, topic)))
+            workers[count++] = other;
+    }
+    return (struct recipients){workers, count};
 }
 
 /* Back on the sender's loop. */
@@ -46,9 +65,9 @@ static void batch_returned(struct task *task)
 {
     struct batch *batch = CONTAINER_OF(task, struct batch, task);
     for (uint32_t i = 0; i < batch->count; i++) {
-        struct parcel *parcel = &batch->parcels[i];
-        if (parcel->commit != NULL)
-            commit_answer(batch->from, parcel->commit, &parcel->publication.entries);
+        struct envelope *envelope = &batch->envelopes[i];
+        if (envelope->commit != NULL)
+            commit_answer(batch->from, envelope->commit, &envelope->publication.placements);
     }
     free(batch);
 }
@@ -58,13 +77,14 @@ static void batch_arrived(struct task *task)
 {
     struct batch *batch = CONTAINER_OF(task, struct batch, task);
     struct worker *from = batch->from;
+    struct worker *worker = batch->to;
     for (uint32_t i = 0; i < batch->count; i++) {
-        struct publication *publication = &batch->parcels[i].publication;
-        batch->to->lanes.last_arrived[from->index] = publication->message->serial;
-        route_locally(batch->to, publication);
+        struct publication *publication = &batch->envelopes[i].publication;
+        worker->last_arrived[from->index] = publication->message->serial;
+        match_and_offer(worker, publication);
         message_release(publication->message);
     }
-    if (atomic_fetch_sub(&from->lanes.bytes_under_way, batch->bytes) > MAX_BYTES_UNDER_WAY)
+    if (atomic_fetch_sub(&from->mailboxes->bytes_under_way, batch->bytes) > MAX_BYTES_UNDER_WAY)
         worker_wake(from);
     if (batch->has_commits) {
         task->run = batch_returned;
@@ -74,47 +94,49 @@ static void batch_arrived(struct task *task)
     }
 }
 
-static void post_batch(struct lanes *lanes, struct batch *batch)
+static void post_batch(struct mailboxes *mailboxes, struct batch *batch)
 {
     REACTOR_TRACE("handoff", "%u messages to worker-%zu", batch->count, batch->to->index + 1);
-    lanes->open[batch->to->index] = NULL;
-    lanes->bytes_under_way += batch->bytes;
+    mailboxes->open[batch->to->index] = NULL;
+    mailboxes->bytes_under_way += batch->bytes;
     event_loop_post(batch->to->loop, &batch->task);
 }
 
+/* At the end of the turn. */
 static void post_open_batches(struct task *task)
 {
-    struct worker *worker = CONTAINER_OF(task, struct worker, lanes.flush_task);
-    worker->lanes.flush_posted = false;
-    for (size_t i = 0; i < worker->broker->worker_count; i++) {
-        if (worker->lanes.open[i] != NULL)
-            post_batch(&worker->lanes, worker->lanes.open[i]);
+    struct mailboxes *mailboxes = CONTAINER_OF(task, struct mailboxes, flush_task);
+    mailboxes->flush_posted = false;
+    for (size_t i = 0; i < mailboxes->worker->broker->worker_count; i++) {
+        if (mailboxes->open[i] != NULL)
+            post_batch(mailboxes, mailboxes->open[i]);
     }
 }
 
 static struct batch *batch_with_room(struct worker *from, struct worker *to)
 {
-    struct batch *batch = from->lanes.open[to->index];
+    struct batch *batch = from->mailboxes->open[to->index];
     if (batch == NULL) {
-        batch = reactor_alloc(sizeof *batch + FIRST_BATCH_CAPACITY * sizeof(struct parcel));
+        batch = reactor_alloc(sizeof *batch + FIRST_BATCH_CAPACITY * sizeof(struct envelope));
         *batch = (struct batch){.task = {.run = batch_arrived},
                                 .from = from,
                                 .to = to,
                                 .capacity = FIRST_BATCH_CAPACITY};
     } else if (batch->count == batch->capacity) {
         batch->capacity *= 2;
-        batch = reactor_realloc(batch, sizeof *batch + batch->capacity * sizeof(struct parcel));
+        batch = reactor_realloc(batch, sizeof *batch + batch->capacity * sizeof(struct envelope));
     }
-    from->lanes.open[to->index] = batch;
+    from->mailboxes->open[to->index] = batch;
     return batch;
 }
 
-void lanes_send(struct worker *from, struct worker *to, const struct publication *publication,
-                struct commit *commit)
+void mailbox_send(struct worker *from, struct worker *to, const struct publication *publication,
+                  struct commit *commit)
 {
-    struct lanes *lanes = &from->lanes;
+    worker_assert_owner(from);
+    struct mailboxes *mailboxes = from->mailboxes;
     struct batch *batch = batch_with_room(from, to);
-    batch->parcels[batch->count++] = (struct parcel){
+    batch->envelopes[batch->count++] = (struct envelope){
         .publication = {.message = message_keep(publication->message),
                         .source = publication->source},
         .commit = commit,
@@ -122,26 +144,30 @@ void lanes_send(struct worker *from, struct worker *to, const struct publication
     batch->has_commits |= commit != NULL;
     batch->bytes += message_size(publication->message);
     if (batch->bytes >= MAX_BATCH_BYTES) {
-        post_batch(lanes, batch);
-    } else if (!lanes->flush_posted) {
-        lanes->flush_posted = true;
-        event_loop_post_tail(from->loop, &lanes->flush_task);
+        post_batch(mailboxes, batch);
+    } else if (!mailboxes->flush_posted) {
+        mailboxes->flush_posted = true;
+        event_loop_post_tail(from->loop, &mailboxes->flush_task);
     }
 }
 
-void lanes_init(struct lanes *lanes, size_t worker_count)
+void mailboxes_init(struct worker *worker)
 {
-    *lanes = (struct lanes){
-        .open = reactor_alloc_zeroed(worker_count * sizeof(struct batch *)),
-        .last_arrived = reactor_alloc_zeroed(worker_count * sizeof(uint64_t)),
-        .chosen = reactor_alloc_zeroed(worker_count * sizeof(struct worker *)),
+    const size_t count = worker->broker->worker_count;
+    worker->last_arrived = reactor_alloc_zeroed(count * sizeof(uint64_t));
+    worker->mailboxes = reactor_alloc(sizeof *worker->mailboxes);
+    *worker->mailboxes = (struct mailboxes){
+        .worker = worker,
+        .open = reactor_alloc_zeroed(count * sizeof(struct batch *)),
+        .recipients = reactor_alloc_zeroed(count * sizeof(struct worker *)),
         .flush_task = {.run = post_open_batches},
     };
 }
 
-void lanes_free(struct lanes *lanes)
+void mailboxes_free(struct worker *worker)
 {
-    free(lanes->open);
-    free(lanes->last_arrived);
-    free(lanes->chosen);
+    free(worker->mailboxes->open);
+    free(worker->mailboxes->recipients);
+    free(worker->mailboxes);
+    free(worker->last_arrived);
 }

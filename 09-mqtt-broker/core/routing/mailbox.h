@@ -1,32 +1,36 @@
-/* Messages between loops. All that one loop has for another in one turn travels as one batch, in
- * one task, so batches arrive in order and cost one wake-up. A batch comes back only if a publisher
- * awaits its answers. */
+/* Carries messages from one loop to another, as stage 08's mailbox does.
+ *
+ * Each message goes in an envelope. All the envelopes that one loop has for another in one turn
+ * travel together, as a batch. A batch is one task, so it costs one wake-up, and batches arrive in
+ * the order in which they were sent. If a publisher waits for the other loop's answer, the batch
+ * comes back with the answers in its envelopes.
+ *
+ * Functions are for the sending worker's loop unless their comments say otherwise. */
 #ifndef CORE_ROUTING_MAILBOX_H
 #define CORE_ROUTING_MAILBOX_H
 
-#include "core/routing/route.h"
+#include "core/shard/commit.h"
+#include "core/shard/publication.h"
 
-/* One worker's ends of the lanes; the arrays have a place for each worker. */
-struct lanes {
-    struct batch **open;    /* being filled in this turn */
-    uint64_t *last_arrived; /* the serial of the latest message from there */
-    struct worker **chosen; /* scratch space for routing */
-    struct task flush_task;
-    bool flush_posted;
-    _Atomic uint64_t bytes_under_way;
+/* Main thread, before the worker is used and after its loop has ended. */
+void mailboxes_init(struct worker *worker);
+void mailboxes_free(struct worker *worker);
+
+/* The other loops that must see one message. The array is good until the next such question. */
+struct recipients {
+    struct worker *const *workers;
+    uint32_t count;
 };
 
-void lanes_init(struct lanes *lanes, size_t worker_count);
-void lanes_free(struct lanes *lanes);
+struct recipients mailbox_recipients(const struct worker *from, struct span topic,
+                                     bool is_retained);
 
-/* `commit`, if not NULL, gets the other loop's answer. */
-void lanes_send(struct worker *from, struct worker *to, const struct publication *publication,
-                struct commit *commit);
+/* If `commit` is not NULL, it gets the other loop's answer. */
+void mailbox_send(struct worker *from, struct worker *to, const struct publication *publication,
+                  struct commit *commit);
 
-/* While this is true, publishers must wait. The worker's waiters are resumed when it may change. */
-bool lanes_are_full(const struct lanes *lanes);
-
-/* Whether a message that goes to every loop has yet to reach this one. */
-bool lanes_still_carry(const struct worker *worker, const struct message *message);
+/* Whether so much is on its way to other loops that this loop's publishers must wait. The worker's
+ * waiters are resumed when that may have changed. */
+bool mailboxes_are_full(const struct worker *worker);
 
 #endif

@@ -1,95 +1,100 @@
 #include "core/session/backpressure.h"
 
 #include "base/account.h"
-#include "base/wall_clock.h"
-#include "core/client/reply_queue.h"
+#include "core/client/waiting.h"
 #include "core/session/drops.h"
 #include "core/session/sender.h"
 #include "core/shard/broker.h"
+#include "core/shard/clock.h"
+#include "core/shard/upcalls.h"
 #include "reactor/memory.h"
 
 enum {
-    /* QoS 0 is for news, and this much of it waiting is no longer news. */
+    /* QoS 0 is for readings that soon go stale, so a queue keeps less of it than its full limit. */
     MAX_QOS_0_BYTES = 8 * 1024 * 1024,
     LONGEST_STEP = 64 * 1024,
     STEPS_IN_A_SMALL_QUEUE = 8,
-    CHECKS_PER_PERIOD = 4,
+    CHECKS_PER_PERIOD = 4, /* a period is --stall-seconds */
 };
 
-/* Made on the subscriber's loop. Its two tasks run on the publisher's, and the second frees it. */
-struct hold {
+/* One full queue's throttle on one publisher. The subscriber's loop makes it. Its two tasks run on
+ * the publisher's loop, and the second one frees it. */
+struct throttle {
     struct list link;
     struct channel_handle publisher;
     struct task begin;
     struct task end;
 };
 
-/* Exists from when the queue fills until it has room again. */
-struct pressure {
+/* It exists from when the queue fills until the queue has room again. */
+struct backpressure {
     struct session *session;
-    struct list holds;
-    struct timer timer;
-    uint64_t acknowledged; /* bytes, in this period */
-    uint64_t read;         /* likewise: see count_reading */
-    uint64_t written_mark; /* the channel's two counts at the last check */
+    struct list throttles;
+    struct timer timer;    /* runs check_progress */
+    uint64_t acknowledged; /* bytes that the client has acknowledged in this period */
+    uint64_t read;         /* bytes that it has taken from its socket in this period */
+    uint64_t written_mark; /* the channel's two counts, as they were at the last check */
     uint64_t delivered_mark;
-    uint32_t idle_checks;
+    uint32_t idle_checks; /* checks in a row that found no progress */
     bool is_stalled;
-    bool has_given_way; /* see break_cycle */
-    bool was_unheard;   /* we had stopped reading it, and with that its acknowledgements */
+    bool reading_was_paused;    /* we stopped reading from it, and so missed its acknowledgements */
+    bool has_waited_for_others; /* see break_cycle */
 };
 
-uint64_t pressure_step(const struct limits *limits)
+uint64_t backpressure_step(const struct limits *limits)
 {
     const uint64_t step = limits->queue_bytes / STEPS_IN_A_SMALL_QUEUE;
     return step < LONGEST_STEP ? step : LONGEST_STEP;
 }
 
-static void hold_begins(struct task *task)
+static void throttle_begins(struct task *task)
 {
-    const struct hold *hold = CONTAINER_OF(task, struct hold, begin);
-    struct connection *publisher = connection_of(channel_from_handle(hold->publisher));
+    const struct throttle *throttle = CONTAINER_OF(task, struct throttle, begin);
+    struct connection *publisher = connection_of(channel_from_handle(throttle->publisher));
     if (publisher != NULL)
-        backlog_of(publisher)->holds++;
+        reply_add_throttle(publisher);
 }
 
-static void hold_ends(struct task *task)
+static void throttle_ends(struct task *task)
 {
-    struct hold *hold = CONTAINER_OF(task, struct hold, end);
-    struct connection *publisher = connection_of(channel_from_handle(hold->publisher));
-    account_free(hold);
-    if (publisher != NULL && --publisher->backlog->holds == 0)
+    struct throttle *throttle = CONTAINER_OF(task, struct throttle, end);
+    struct connection *publisher = connection_of(channel_from_handle(throttle->publisher));
+    account_free(throttle);
+    if (publisher != NULL && reply_remove_throttle(publisher))
         connection_resume(publisher);
 }
 
-/* The hold gets to the publisher's loop ahead of our answer to the batch, so before the PUBACK. */
-static void take_hold(struct pressure *pressure, struct channel_handle publisher)
+/* Tasks arrive in the order in which they were posted. So the publisher's loop gets this throttle
+ * before it gets our answer to the message, and the PUBACK cannot slip out first. */
+static void throttle_publisher(struct backpressure *backpressure, struct channel_handle publisher)
 {
-    struct hold *hold = account_alloc(sizeof *hold);
-    *hold = (struct hold){.publisher = publisher, .begin.run = hold_begins, .end.run = hold_ends};
-    list_append(&pressure->holds, &hold->link);
+    struct throttle *throttle = account_alloc(sizeof *throttle);
+    *throttle = (struct throttle){
+        .publisher = publisher, .begin.run = throttle_begins, .end.run = throttle_ends};
+    list_append(&backpressure->throttles, &throttle->link);
     if (event_loop_is_current(publisher.loop))
-        hold_begins(&hold->begin);
+        throttle_begins(&throttle->begin);
     else
-        event_loop_post(publisher.loop, &hold->begin);
+        event_loop_post(publisher.loop, &throttle->begin);
 }
 
-static void release_holds(struct pressure *pressure)
+static void end_throttles(struct backpressure *backpressure)
 {
-    while (!list_is_empty(&pressure->holds)) {
-        struct hold *hold = CONTAINER_OF(list_pop(&pressure->holds), struct hold, link);
-        event_loop_post(hold->publisher.loop, &hold->end);
+    while (!list_is_empty(&backpressure->throttles)) {
+        struct throttle *throttle =
+            CONTAINER_OF(list_pop(&backpressure->throttles), struct throttle, link);
+        event_loop_post(throttle->publisher.loop, &throttle->end);
     }
 }
 
-void pressure_end(struct session *session)
+void backpressure_end(struct session *session)
 {
-    if (session->pressure == NULL)
+    if (session->backpressure == NULL)
         return;
-    release_holds(session->pressure);
-    event_loop_cancel(session->worker->loop, &session->pressure->timer);
-    account_free(session->pressure);
-    session->pressure = NULL;
+    end_throttles(session->backpressure);
+    event_loop_cancel(session->worker->loop, &session->backpressure->timer);
+    account_free(session->backpressure);
+    session->backpressure = NULL;
 }
 
 static uint64_t check_interval_ms(const struct worker *worker)
@@ -97,97 +102,104 @@ static uint64_t check_interval_ms(const struct worker *worker)
     return worker->limits->stall_seconds * MS_PER_SECOND / CHECKS_PER_PERIOD;
 }
 
-/* Only what was waiting for the client at the last check counts. One that takes our answers to its
- * own packets as they come, and acknowledges nothing, gets no nearer to the end of its queue. */
-static void count_reading(struct pressure *pressure)
+/* Counts what the client has taken from its socket, but only of the bytes that were already waiting
+ * there at the last check. Otherwise a client could seem to make progress just by sending pings and
+ * reading our replies, while it acknowledges nothing. */
+static void count_reading(struct backpressure *backpressure)
 {
-    const struct channel *channel = connection_channel(pressure->session->connection);
+    const struct channel *channel = connection_channel(backpressure->session->connection);
     const uint64_t delivered = channel_delivered_bytes(channel);
     const uint64_t reached =
-        delivered < pressure->written_mark ? delivered : pressure->written_mark;
-    if (reached > pressure->delivered_mark)
-        pressure->read += reached - pressure->delivered_mark;
-    pressure->written_mark = channel_written_bytes(channel);
-    pressure->delivered_mark = delivered;
+        delivered < backpressure->written_mark ? delivered : backpressure->written_mark;
+    if (reached > backpressure->delivered_mark)
+        backpressure->read += reached - backpressure->delivered_mark;
+    backpressure->written_mark = channel_written_bytes(channel);
+    backpressure->delivered_mark = delivered;
 }
 
-static void start_period(struct pressure *pressure)
+static void start_period(struct backpressure *backpressure)
 {
-    pressure->acknowledged = 0;
-    pressure->read = 0;
-    pressure->idle_checks = 0;
-    pressure->was_unheard = false;
-    pressure->has_given_way = false;
+    backpressure->acknowledged = 0;
+    backpressure->read = 0;
+    backpressure->idle_checks = 0;
+    backpressure->reading_was_paused = false;
+    backpressure->has_waited_for_others = false;
 }
 
-static bool has_progressed(const struct pressure *pressure)
+static bool has_progressed(const struct backpressure *backpressure)
 {
-    const uint64_t step = pressure_step(pressure->session->worker->limits);
-    return pressure->acknowledged >= step || pressure->read >= step;
+    const uint64_t step = backpressure_step(backpressure->session->worker->limits);
+    return backpressure->acknowledged >= step || backpressure->read >= step;
 }
 
 static bool is_first_to_break_cycle(struct worker *worker)
 {
-    const uint64_t now = event_loop_now_ms(worker->loop);
+    const uint64_t now = clock_monotonic_ms();
     uint64_t last = worker->broker->cycle_broken_at;
     return now > last + worker->limits->stall_seconds * MS_PER_SECOND &&
            atomic_compare_exchange_strong(&worker->broker->cycle_broken_at, &last, now);
 }
 
-/* It is slowed as a publisher, perhaps by its own queue, so the silence is not its fault and it
- * must not lose messages for it. Closing loses nothing: what it had parked was never acknowledged.
+/* Clients can throttle each other in a cycle: A's queue is full of B's messages, and B's is full of
+ * A's. Both go on publishing until we stop reading from them, and then we no longer see their
+ * acknowledgements either. Neither is at fault, so neither may lose messages as a stalled client
+ * does. Instead we close one. That loses nothing, since its deferred packets were never
+ * acknowledged, and it will send them again.
  *
- * Every member of a cycle gets here at about the same time, and closing one frees them all. So the
- * others wait one more period; whoever is still stuck then is in a cycle of its own. */
-static void break_cycle(struct pressure *pressure)
+ * All members of a cycle get here at about the same time, and closing one frees them all. So the
+ * others wait for one more period. A client that is still stuck then is in another cycle. */
+static void break_cycle(struct backpressure *backpressure)
 {
-    if (!pressure->has_given_way && !is_first_to_break_cycle(pressure->session->worker)) {
-        pressure->has_given_way = true;
-        pressure->idle_checks -= CHECKS_PER_PERIOD;
+    if (!backpressure->has_waited_for_others &&
+        !is_first_to_break_cycle(backpressure->session->worker)) {
+        backpressure->has_waited_for_others = true;
+        backpressure->idle_checks -= CHECKS_PER_PERIOD;
         return;
     }
-    connection_close(pressure->session->connection,
+    connection_close(backpressure->session->connection,
                      (struct fault){REASON_QUOTA_EXCEEDED,
                                     "it publishes into a cycle of full queues that stays stuck"});
 }
 
 static void check_progress(struct timer *timer)
 {
-    struct pressure *pressure = CONTAINER_OF(timer, struct pressure, timer);
-    const struct session *session = pressure->session;
+    struct backpressure *backpressure = CONTAINER_OF(timer, struct backpressure, timer);
+    const struct session *session = backpressure->session;
     event_loop_schedule(session->worker->loop, timer, check_interval_ms(session->worker));
-    count_reading(pressure);
-    if (has_progressed(pressure)) {
-        pressure->is_stalled = false;
-        start_period(pressure);
+    count_reading(backpressure);
+    if (has_progressed(backpressure)) {
+        backpressure->is_stalled = false;
+        start_period(backpressure);
         return;
     }
-    pressure->was_unheard |= backlog_is_full(session->connection) && !pressure->is_stalled;
-    if (++pressure->idle_checks < CHECKS_PER_PERIOD * (pressure->was_unheard ? 2U : 1U))
+    backpressure->reading_was_paused |=
+        waiting_is_full(session->connection) && !backpressure->is_stalled;
+    if (++backpressure->idle_checks <
+        CHECKS_PER_PERIOD * (backpressure->reading_was_paused ? 2U : 1U))
         return;
-    if (pressure->was_unheard) {
-        break_cycle(pressure);
+    if (backpressure->reading_was_paused) {
+        break_cycle(backpressure);
         return;
     }
-    if (!pressure->is_stalled)
+    if (!backpressure->is_stalled)
         connection_log(session->connection, "stalled with a full queue: it holds nobody up now");
-    pressure->is_stalled = true;
-    release_holds(pressure);
-    start_period(pressure);
+    backpressure->is_stalled = true;
+    end_throttles(backpressure);
+    start_period(backpressure);
 }
 
-static struct pressure *pressure_of(struct session *session)
+static struct backpressure *backpressure_of(struct session *session)
 {
-    if (session->pressure == NULL) {
-        struct pressure *pressure = account_alloc(sizeof *pressure);
-        *pressure = (struct pressure){.session = session, .timer.run = check_progress};
-        list_init(&pressure->holds);
-        count_reading(pressure);
-        event_loop_schedule(session->worker->loop, &pressure->timer,
+    if (session->backpressure == NULL) {
+        struct backpressure *backpressure = account_alloc(sizeof *backpressure);
+        *backpressure = (struct backpressure){.session = session, .timer.run = check_progress};
+        list_init(&backpressure->throttles);
+        count_reading(backpressure);
+        event_loop_schedule(session->worker->loop, &backpressure->timer,
                             check_interval_ms(session->worker));
-        session->pressure = pressure;
+        session->backpressure = backpressure;
     }
-    return session->pressure;
+    return session->backpressure;
 }
 
 static bool is_full(const struct session *session)
@@ -195,26 +207,27 @@ static bool is_full(const struct session *session)
     return queue_bytes(&session->outbox.queue) >= session->worker->limits->queue_bytes;
 }
 
-bool pressure_is_high(const struct session *session)
+bool backpressure_is_high(const struct session *session)
 {
     return queue_bytes(&session->outbox.queue) > session->worker->limits->queue_bytes / 2;
 }
 
-void pressure_relieve(struct session *session, size_t size)
+void backpressure_relieve(struct session *session, size_t size)
 {
     const struct limits *limits = session->worker->limits;
-    session->pressure->acknowledged += size;
+    session->backpressure->acknowledged += size;
     const bool has_room =
-        queue_bytes(&session->outbox.queue) + pressure_step(limits) <= limits->queue_bytes;
-    /* A trickle makes room in the end too; that alone does not earn the right to hold again. */
-    if (session->pressure->is_stalled ? !pressure_is_high(session) : has_room)
-        pressure_end(session);
+        queue_bytes(&session->outbox.queue) + backpressure_step(limits) <= limits->queue_bytes;
+    /* A stalled client that reads a trickle makes a little room in the end. If that were enough, it
+     * would soon be holding its publishers up again. So it must empty half of its queue. */
+    if (session->backpressure->is_stalled ? !backpressure_is_high(session) : has_room)
+        backpressure_end(session);
 }
 
 static void remove_expired(struct session *session)
 {
     const struct queue *queue = &session->outbox.queue;
-    while (queue_front_has_expired(queue) && delivery_is_committed(queue_at(queue, queue->first))) {
+    while (clock_has_passed(queue_front_expires_at(queue))) {
         worker_count(session->worker, COUNT_MESSAGES_EXPIRED, 1);
         sender_remove(session, queue->first);
     }
@@ -233,7 +246,7 @@ static bool admits_qos_0(struct session *session)
     return false;
 }
 
-bool pressure_admits(struct session *session, struct channel_handle publisher, uint8_t qos)
+bool backpressure_admits(struct session *session, struct channel_handle publisher, uint8_t qos)
 {
     if (qos == 0)
         return admits_qos_0(session);
@@ -241,11 +254,11 @@ bool pressure_admits(struct session *session, struct channel_handle publisher, u
         remove_expired(session);
     if (!is_full(session))
         return true;
-    if (session->connection == NULL || pressure_of(session)->is_stalled) {
+    if (session->connection == NULL || backpressure_of(session)->is_stalled) {
         drops_note(session, "its queue is full");
         return false;
     }
     if (publisher.loop != NULL)
-        take_hold(session->pressure, publisher);
+        throttle_publisher(session->backpressure, publisher);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "core/session/drops.h"
 
 #include "base/account.h"
-#include "core/routing/sys.h"
+#include "core/shard/upcalls.h"
 #include "reactor/log.h"
 #include "reactor/memory.h"
 

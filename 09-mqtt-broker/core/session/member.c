@@ -4,65 +4,63 @@
 #include "core/client/connection.h"
 #include "core/session/sender.h"
 #include "core/shard/broker.h"
+#include "core/shard/commit.h"
 #include "reactor/memory.h"
 
 enum {
-    /* Enough to hide the round trip, and few enough that a slow member cannot hoard the work. */
+    /* Enough that a member has work while its next lease is on the way, and few enough that a slow
+     * member cannot hoard messages that the others could be handling. */
     MAX_LEASES = 64,
 };
 
-struct news {
+/* What a session's loop tells a group about one member. */
+struct member_update {
     struct task task;
     struct member *member;
-    uint32_t room;
+    uint32_t credit;
     bool has_left;
     struct worker *sender;
-    struct commit *awaiting; /* the sender's; if not NULL, the news comes back to it */
+    struct commit *awaiting; /* if this is set, the update goes back to answer it */
 };
 
-static void news_returned(struct task *task)
+static void update_returned(struct task *task)
 {
-    struct news *news = CONTAINER_OF(task, struct news, task);
-    commit_answer(news->sender, news->awaiting, NULL);
-    account_free(news);
+    struct member_update *update = CONTAINER_OF(task, struct member_update, task);
+    commit_answer(update->sender, update->awaiting, NULL);
+    account_free(update);
 }
 
 /* On the group's loop. */
-static void news_arrived(struct task *task)
+static void update_arrived(struct task *task)
 {
-    struct news *news = CONTAINER_OF(task, struct news, task);
-    if (news->has_left)
-        group_remove(news->member);
+    struct member_update *update = CONTAINER_OF(task, struct member_update, task);
+    if (update->has_left)
+        shared_group_remove(update->member);
     else
-        group_set_room(news->member, news->room);
-    if (news->awaiting == NULL) {
-        account_free(news);
+        shared_group_set_credit(update->member, update->credit);
+    if (update->awaiting == NULL) {
+        account_free(update);
         return;
     }
-    task->run = news_returned;
-    event_loop_post(news->sender->loop, task);
+    task->run = update_returned;
+    event_loop_post(update->sender->loop, task);
 }
 
-static void send_news(struct member *member, struct commit *awaiting)
+static void send_update(struct member *member, struct commit *awaiting)
 {
     const struct subscription *subscription = member->subscription;
     const struct connection *connection = subscription ? subscription->session->connection : NULL;
     const uint32_t window = connection != NULL ? connection->window : 0;
-    struct news *news = account_alloc(sizeof *news);
-    *news = (struct news){
-        .task.run = news_arrived,
+    struct member_update *update = account_alloc(sizeof *update);
+    *update = (struct member_update){
+        .task.run = update_arrived,
         .member = member,
-        .room = window < MAX_LEASES ? window : MAX_LEASES,
+        .credit = window < MAX_LEASES ? window : MAX_LEASES,
         .has_left = subscription == NULL,
-        .sender = member->session_home,
+        .sender = member->session_owner,
         .awaiting = awaiting,
     };
-    event_loop_post(member->group_home->loop, &news->task);
-}
-
-static struct commit *await_answer(struct worker *worker)
-{
-    return commit_submit(worker, &(struct commit){.awaited = 1}).pending;
+    event_loop_post(member->group_owner->loop, &update->task);
 }
 
 void member_join(struct subscription *subscription, struct span name)
@@ -72,8 +70,8 @@ void member_join(struct subscription *subscription, struct span name)
                                           session->user.length);
     uint8_t *text = (uint8_t *)(member + 1);
     *member = (struct member){
-        .session_home = session->worker,
-        .group_home = broker_home(session->worker->broker, name),
+        .session_owner = session->worker,
+        .group_owner = broker_owner_of(session->worker->broker, name),
         .name = span_copy(&text, name),
         .is_stored = session->key != 0,
         .subscription = subscription,
@@ -81,42 +79,42 @@ void member_join(struct subscription *subscription, struct span name)
     member->who.client_id = span_copy(&text, session_client_id(session));
     member->who.user = span_copy(&text, session->user);
     subscription->member = member;
-    send_news(member, await_answer(session->worker));
+    send_update(member, commit_await_other_loop(session->worker));
 }
 
 void member_leave(struct subscription *subscription)
 {
     subscription->member->subscription = NULL;
-    send_news(subscription->member, await_answer(subscription->session->worker));
+    send_update(subscription->member, commit_await_other_loop(subscription->session->worker));
 }
 
-void members_report_room(struct session *session)
+void members_report_credit(struct session *session)
 {
     const struct list *list = &session->subscriptions;
     for (const struct list *link = list->next; link != list; link = link->next) {
         const struct subscription *own = CONTAINER_OF(link, struct subscription, in_session);
         if (own->kind == SUBSCRIPTION_MEMBER)
-            send_news(own->member, NULL);
+            send_update(own->member, NULL);
     }
 }
 
 /* On the group's loop. */
-static void lease_came_home(struct task *task)
+static void lease_came_back(struct task *task)
 {
-    group_lease_ended(CONTAINER_OF(task, struct lease, task));
+    shared_group_lease_ended(CONTAINER_OF(task, struct lease, task));
 }
 
-static void send_home(struct lease *lease, enum lease_outcome outcome)
+static void send_back(struct lease *lease, enum lease_outcome outcome)
 {
     lease->outcome = outcome;
-    lease->task.run = lease_came_home;
-    event_loop_post(lease->member->group_home->loop, &lease->task);
+    lease->task.run = lease_came_back;
+    event_loop_post(lease->member->group_owner->loop, &lease->task);
 }
 
-void member_settle(struct session *session, struct lease *lease, enum lease_outcome outcome)
+void member_end_lease(struct session *session, struct lease *lease, enum lease_outcome outcome)
 {
     session->lease_count--;
-    send_home(lease, outcome);
+    send_back(lease, outcome);
 }
 
 void member_lease_arrived(struct task *task)
@@ -124,15 +122,19 @@ void member_lease_arrived(struct task *task)
     struct lease *lease = CONTAINER_OF(task, struct lease, task);
     const struct subscription *subscription = lease->member->subscription;
     if (subscription == NULL || subscription->session->connection == NULL) {
-        send_home(lease, LEASE_RETURNED); /* it crossed our news on the way */
+        /* The group sent it before it heard that this member had gone. */
+        send_back(lease, LEASE_RETURNED);
         return;
     }
     struct session *session = subscription->session;
-    const struct terms terms = sender_terms(subscription, lease->message);
-    sender_enqueue(session, lease->message, terms)->lease = lease;
+    const struct delivery_options options = sender_options(subscription, lease->message);
+    sender_enqueue(session, lease->message, options)->lease = lease;
     session->lease_count++;
-    if (terms.qos == 2) /* it can never go to another member, so it becomes the session's own */
-        sender_log_newest(session, lease->stored_key, lease->number);
+    /* A QoS 2 message may never go to a second member, even after a crash. So in the store it moves
+     * from the group's queue to the session's. */
+    if (options.qos == 2)
+        persist_newest_alone(session->worker, session->key, &session->outbox.queue,
+                             (struct former_place){lease->stored_key, lease->number});
     sender_pump(session);
 }
 
@@ -147,7 +149,7 @@ void members_return_leases(struct session *session)
             continue;
         /* A QoS 2 delivery that has begun must not go to anybody else [MQTT-4.8.2-5]. */
         const bool stays = delivery->qos == 2 && (delivery->sent || delivery->logged);
-        member_settle(session, delivery->lease, stays ? LEASE_DONE : LEASE_RETURNED);
+        member_end_lease(session, delivery->lease, stays ? LEASE_DONE : LEASE_RETURNED);
         delivery->lease = NULL;
         if (!stays)
             sender_remove(session, number);

@@ -2,21 +2,21 @@
 
 #include "base/account.h"
 #include "core/session/sender.h"
-#include "core/shard/authorize.h"
 #include "core/shard/broker.h"
+#include "core/shard/clock.h"
 #include "reactor/memory.h"
 
-struct replay {
+struct retained_replay {
     struct list link; /* a ring of the session's replays, with no separate head */
     struct subscription *subscription;
     struct retained_search *search;
 };
 
-void replay_start(struct subscription *subscription, struct span filter)
+void retained_replay_start(struct subscription *subscription, struct span filter)
 {
     struct session *session = subscription->session;
-    replay_cancel(subscription);
-    struct replay *replay = account_alloc(sizeof *replay);
+    retained_replay_cancel(subscription);
+    struct retained_replay *replay = account_alloc(sizeof *replay);
     replay->subscription = subscription;
     replay->search = retained_search_begin(filter);
     subscription->replay = replay;
@@ -27,44 +27,48 @@ void replay_start(struct subscription *subscription, struct span filter)
         list_append(&session->replays->link, &replay->link);
 }
 
-void replay_cancel(struct subscription *subscription)
+void retained_replay_cancel(struct subscription *subscription)
 {
     struct session *session = subscription->session;
-    struct replay *replay = subscription->replay;
+    struct retained_replay *replay = subscription->replay;
     if (replay == NULL)
         return;
     if (session->replays == replay)
         session->replays = list_is_empty(&replay->link)
                                ? NULL
-                               : CONTAINER_OF(replay->link.next, struct replay, link);
+                               : CONTAINER_OF(replay->link.next, struct retained_replay, link);
     list_remove(&replay->link);
     retained_search_end(&session->worker->broker->retained, replay->search);
     account_free(replay);
     subscription->replay = NULL;
 }
 
-void replay_queue_slice(struct subscription *subscription)
+void retained_replay_queue_slice(struct subscription *subscription)
 {
     struct session *session = subscription->session;
     struct retained_slice slice;
-    retained_search_next(&session->worker->broker->retained, subscription->replay->search, &slice);
+    retained_search_next(&session->worker->broker->retained, subscription->replay->search, &slice,
+                         clock_now_ms());
     for (size_t i = 0; i < slice.count; i++) {
         struct message *message = slice.messages[i];
-        struct terms terms = sender_terms(subscription, message);
-        terms.retain = true;
-        /* A value that is still on its way to this loop may have older ones in front of it, which
-         * would then follow it to the client. It will arrive as a live message, in its place. */
-        if (!lanes_still_carry(session->worker, message) && permit_read(session, message->topic)) {
-            sender_enqueue(session, message, terms);
-            sender_log_newest(session, 0, 0);
+        struct delivery_options options = sender_options(subscription, message);
+        options.retain = true;
+        /* If this message is still on its way from another loop, older ones of its topic may be in
+         * front of it. Were it sent now, they would reach the client after it. So leave it: it will
+         * arrive as a live message, in its proper place. */
+        if (!worker_awaits_message(session->worker, message) &&
+            session_may_read(session, message->topic)) {
+            sender_enqueue(session, message, options);
+            persist_newest_alone(session->worker, session->key, &session->outbox.queue,
+                                 (struct former_place){0});
         }
         message_release(message);
     }
     if (slice.is_last)
-        replay_cancel(subscription);
+        retained_replay_cancel(subscription);
 }
 
-void replay_continue(struct session *session)
+void retained_replay_continue(struct session *session)
 {
-    replay_queue_slice(session->replays->subscription);
+    retained_replay_queue_slice(session->replays->subscription);
 }

@@ -1,18 +1,21 @@
-/* Sends a new subscription its retained messages, a slice at a time and only as fast as the client
- * takes them, so that "#" gets all of a million without stalling the loop. Home loop only. */
+/* Sends a new subscription the retained messages that match it. They go a slice at a time, and only
+ * as fast as the client takes them. So a subscription to "#" can get a million retained messages
+ * without stalling the loop or filling the memory. Owner loop only. */
 #ifndef CORE_SESSION_RETAINED_REPLAY_H
 #define CORE_SESSION_RETAINED_REPLAY_H
 
 #include "core/session/session.h"
 
-/* Starts over if one is under way. */
-void replay_start(struct subscription *subscription, struct span filter);
+/* If the subscription has a replay under way, it starts again from the beginning. */
+void retained_replay_start(struct subscription *subscription, struct span filter);
 
-/* Harmless if there is none. */
-void replay_cancel(struct subscription *subscription);
+/* The subscription need not have one. */
+void retained_replay_cancel(struct subscription *subscription);
 
-/* Each queues the next slice of a replay that must exist: this one's, or the session's oldest. */
-void replay_queue_slice(struct subscription *subscription);
-void replay_continue(struct session *session);
+/* Queues the next slice of this subscription's replay, which must exist. */
+void retained_replay_queue_slice(struct subscription *subscription);
+
+/* Queues the next slice of the session's oldest replay, which must exist. */
+void retained_replay_continue(struct session *session);
 
 #endif

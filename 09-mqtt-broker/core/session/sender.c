@@ -1,12 +1,13 @@
 #include "core/session/sender.h"
 
 #include "core/client/mqtt_encoder.h"
-#include "core/client/reply_queue.h"
+#include "core/client/waiting.h"
 #include "core/session/backpressure.h"
 #include "core/session/drops.h"
 #include "core/session/member.h"
 #include "core/session/retained_replay.h"
-#include "core/shard/authorize.h"
+#include "core/session/sent_mark.h"
+#include "core/shard/clock.h"
 
 enum {
     REPLAY_SLICES_PER_TURN = 16,
@@ -14,13 +15,13 @@ enum {
 
 static bool takes_messages(const struct connection *connection)
 {
-    return connection != NULL && connection->gates == 0;
+    return connection != NULL && connection->pending_acks == 0;
 }
 
-static bool write_publish(struct session *session, struct message *message, struct terms terms,
-                          uint16_t id, bool dup)
+static bool write_publish(struct session *session, struct message *message,
+                          struct delivery_options options, uint16_t id, bool dup)
 {
-    if (!mqtt_write_publish(session->connection->context, message, terms, id, dup)) {
+    if (!mqtt_write_publish(session->connection->context, message, options, id, dup)) {
         drops_note(session, "it is larger than the client's Maximum Packet Size");
         return false;
     }
@@ -30,43 +31,35 @@ static bool write_publish(struct session *session, struct message *message, stru
 }
 
 struct delivery *sender_enqueue(struct session *session, struct message *message,
-                                struct terms terms)
+                                struct delivery_options options)
 {
     worker_count(session->worker, COUNT_QUEUED, 1);
-    return queue_push(&session->outbox.queue, message, terms);
+    return queue_push(&session->outbox.queue, message, options);
 }
 
-void sender_log_newest(struct session *session, uint64_t group_key, uint64_t group_number)
+static void queue_live(struct session *session, struct publication *publication,
+                       struct delivery_options options)
 {
-    const struct queue *queue = &session->outbox.queue;
-    struct delivery *delivery = queue_at(queue, queue->end - 1);
-    if (delivery->qos == 0 || !worker_stores(session->worker, session->key))
+    if (!backpressure_admits(session, publication->source, options.qos))
         return;
-    commit_newest_alone(session->worker->store, session->key, queue, group_key, group_number);
-    delivery->logged = true;
-}
-
-static void queue_live(struct session *session, struct publication *publication, struct terms terms)
-{
-    if (!pressure_admits(session, publication->source, terms.qos))
-        return;
-    sender_enqueue(session, publication->message, terms);
-    if (terms.qos > 0 && worker_stores(session->worker, session->key))
-        entries_add_newest(&publication->entries, session->key, &session->outbox.queue);
+    sender_enqueue(session, publication->message, options);
+    persist_place_newest(session->worker, session->key, &session->outbox.queue,
+                         &publication->placements);
     sender_pump(session);
 }
 
-void sender_offer(struct session *session, struct publication *publication, struct terms terms)
+void sender_offer(struct session *session, struct publication *publication,
+                  struct delivery_options options)
 {
     const struct connection *connection = session->connection;
-    if (!permit_read(session, publication->message->topic))
+    if (!session_may_read(session, publication->message->topic))
         return;
-    /* The common case needs no queue, and so no copy of the message but the one in the channel. */
-    if (terms.qos == 0 && takes_messages(connection) && outbox_is_all_written(&session->outbox) &&
+    /* In the common case the message goes straight into the channel, and is never queued. */
+    if (options.qos == 0 && takes_messages(connection) && outbox_is_all_written(&session->outbox) &&
         channel_is_writable(connection_channel(connection)))
-        write_publish(session, publication->message, terms, 0, false);
+        write_publish(session, publication->message, options, 0, false);
     else
-        queue_live(session, publication, terms);
+        queue_live(session, publication, options);
 }
 
 void sender_remove(struct session *session, uint64_t number)
@@ -74,46 +67,25 @@ void sender_remove(struct session *session, uint64_t number)
     const struct delivery *delivery = queue_at(&session->outbox.queue, number);
     const size_t size = message_size(delivery->message);
     if (delivery->lease != NULL)
-        member_settle(session, delivery->lease, LEASE_DONE);
-    if (delivery->logged && worker_stores(session->worker, session->key))
-        store_remove_entry(session->worker->store, session->key, number);
+        member_end_lease(session, delivery->lease, LEASE_DONE);
+    persist_removal(session->worker, session->key, &session->outbox.queue, number);
     outbox_remove(&session->outbox, number);
     worker_count(session->worker, COUNT_QUEUED, -1);
-    if (session->pressure != NULL)
-        pressure_relieve(session, size);
+    if (session->backpressure != NULL)
+        backpressure_relieve(session, size);
 }
 
-/* A stored delivery is written only once the log says that it may have been. Else a crash could
- * make us send it again as a new message, under another id. One record marks a whole window of
- * them, but none whose id is still in use: its mark has to follow the end of that use. */
-static bool is_marked_as_sent(struct session *session)
-{
-    struct backlog *backlog = backlog_of(session->connection);
-    const struct outbox *outbox = &session->outbox;
-    if (outbox->next >= backlog->marked_end) {
-        uint64_t end = outbox->next;
-        while (end < outbox->queue.end && end - outbox->next < session->connection->window &&
-               end - outbox->queue.first < PACKET_ID_COUNT &&
-               delivery_is_committed(queue_at(&outbox->queue, end)))
-            end++;
-        if (end == outbox->next)
-            return false;
-        backlog->marked_end = end;
-        backlog->marked_at = store_mark_sent(session->worker->store, session->key, end);
-    }
-    return worker_is_durable(session->worker, backlog->marked_at);
-}
-
-/* Until it is first sent, it may expire [MQTT-3.3.2-5], or lose its permission in a reload. */
+/* Until a message is first sent, it may expire [MQTT-3.3.2-5], or a reload of the access rules may
+ * forbid it. Once the client may have seen it, it has to be carried through. */
 static bool is_still_wanted(struct session *session, const struct delivery *delivery)
 {
     if (delivery->sent)
         return true;
-    if (message_has_expired(delivery->message)) {
+    if (clock_has_passed(delivery->message->expires_at)) {
         worker_count(session->worker, COUNT_MESSAGES_EXPIRED, 1);
         return false;
     }
-    if (!permit_read(session, delivery->message->topic)) {
+    if (!session_may_read(session, delivery->message->topic)) {
         drops_note(session, "the ACL file does not let the client read it");
         return false;
     }
@@ -123,17 +95,18 @@ static bool is_still_wanted(struct session *session, const struct delivery *deli
 static void write_delivery(struct session *session, const struct delivery *delivery)
 {
     struct outbox *outbox = &session->outbox;
-    const uint16_t id = delivery->qos > 0 ? outbox_packet_id(outbox->next) : 0;
-    const struct terms terms = {delivery->identifiers, delivery->qos, delivery->retain};
-    if (delivery->received) { /* what is sent again is the PUBREL [MQTT-4.4.0-1] */
-        backlog_reply_now(session->connection,
-                          &(struct control_packet){.type = PACKET_PUBREL, .id = id});
+    const uint16_t id = delivery->qos > 0 ? packet_id_of(outbox->next) : 0;
+    const struct delivery_options options = {delivery->identifiers, delivery->qos,
+                                             delivery->retain};
+    if (delivery->received) { /* the client has it, so resend only the PUBREL [MQTT-4.4.0-1] */
+        reply_send_now(session->connection,
+                       &(struct control_packet){.type = PACKET_PUBREL, .id = id});
         outbox_advance(outbox);
     } else if (is_still_wanted(session, delivery) &&
-               write_publish(session, delivery->message, terms, id, delivery->sent) && id != 0) {
+               write_publish(session, delivery->message, options, id, delivery->sent) && id != 0) {
         outbox_advance(outbox);
     } else {
-        sender_remove(session, outbox->next);
+        sender_remove(session, outbox->next); /* it was dropped, or is QoS 0 and so is done */
     }
 }
 
@@ -143,8 +116,8 @@ static bool write_next(struct session *session)
     const struct delivery *delivery = outbox_peek(&session->outbox, session->connection->window);
     if (delivery == NULL)
         return outbox_is_all_written(&session->outbox);
-    if (delivery->logged && !is_marked_as_sent(session)) {
-        backlog_wait(session->connection);
+    if (delivery->logged && !sent_mark_covers_next(session)) {
+        waiting_for_progress(session->connection);
         return false;
     }
     write_delivery(session, delivery);
@@ -160,13 +133,12 @@ void sender_pump(struct session *session)
         if (!outbox_is_all_written(&session->outbox)) {
             if (!write_next(session))
                 return;
-        } else if (session->replays == NULL || pressure_is_high(session)) {
+        } else if (session->replays == NULL || backpressure_is_high(session)) {
             return;
         } else if (slices++ < REPLAY_SLICES_PER_TURN) {
-            replay_continue(session);
+            retained_replay_continue(session);
         } else {
-            backlog_wait(connection);
-            worker_wake(session->worker);
+            waiting_for_next_turn(connection);
             return;
         }
     }
@@ -179,16 +151,16 @@ void sender_flush(struct session *session)
         continue;
 }
 
-/* The PUBREL frees the client to forget the id, so it waits until the PUBREC is durable. */
-static void release(struct session *session, uint64_t number)
+/* After our PUBREL the client forgets the packet id, and would take the same PUBLISH for a new one.
+ * So the PUBREL waits until the disk knows that the PUBLISH must never be sent again. */
+static void send_pubrel(struct session *session, uint64_t number)
 {
-    struct delivery *delivery = queue_at(&session->outbox.queue, number);
-    struct receipt receipt = {0};
-    delivery->received = true;
-    if (delivery->logged)
-        receipt.position = store_mark_received(session->worker->store, session->key, number);
-    const struct control_packet pubrel = {.type = PACKET_PUBREL, .id = outbox_packet_id(number)};
-    backlog_reply(session->connection, &pubrel, receipt);
+    outbox_mark_received(&session->outbox, number);
+    const struct ack_condition condition = {
+        .position = persist_received(session->worker, session->key, &session->outbox.queue, number),
+    };
+    const struct control_packet pubrel = {.type = PACKET_PUBREL, .id = packet_id_of(number)};
+    reply_send(session->connection, &pubrel, condition);
 }
 
 void sender_acknowledged(struct session *session, const struct packet *packet)
@@ -199,9 +171,9 @@ void sender_acknowledged(struct session *session, const struct packet *packet)
         const struct control_packet pubrel = {
             .type = PACKET_PUBREL, .id = packet->id, .reason = REASON_PACKET_ID_NOT_FOUND};
         if (wants_pubrel)
-            backlog_reply(session->connection, &pubrel, (struct receipt){0});
+            reply_send(session->connection, &pubrel, (struct ack_condition){0});
     } else if (wants_pubrel) {
-        release(session, number);
+        send_pubrel(session, number);
     } else {
         sender_remove(session, number);
         sender_pump(session);

@@ -1,43 +1,65 @@
 /* What the broker remembers about a client id, with or without a connection (MQTT 5.0,
- * section 4.1). It stays on its home loop for life, and only that loop touches it. */
+ * section 4.1). A session stays on its owner loop for life, and only that loop touches it.
+ *
+ * This module keeps the struct, and finds it by client id. The other modules of this folder each
+ * look after one of its parts, and session_lifecycle.h ties them together. */
 #ifndef CORE_SESSION_SESSION_H
 #define CORE_SESSION_SESSION_H
 
-#include "access/access.h"
-#include "core/shard/worker.h"
+#include "core/shard/authorize.h"
 #include "core/state/outbox.h"
 
 #define SESSION_NEVER_EXPIRES UINT32_MAX
 
-/* The client ids and shared groups that start so are the bridge's, and need no permission. */
-#define TRUSTED_PREFIX "$bridge"
-
-/* Most sessions need few of their parts, so each is allocated only while it is in use. */
+/* Most sessions need few of their parts, so each part is allocated only while it is in use. */
 struct session {
+    /* Written by session.c. */
     struct table_link link; /* in worker->sessions */
     struct worker *worker;
-    struct connection *connection; /* NULL while offline */
-    struct outbox outbox;
-    struct list subscriptions;
-    struct inbound_ids *inbound_ids;
-    struct will *will;
-    struct replay *replays; /* the one whose turn it is */
-    struct pressure *pressure;
-    struct drops *drops;
-    struct expiry *expiry;
+    struct connection *connection; /* NULL while the client is offline */
     struct span user;
-    uint64_t key; /* in the store; 0 if it is not stored */
-    uint32_t expiry_seconds;
+    uint64_t key; /* in the store; 0 if the session is not stored */
+
+    /* Written by outbox.c. */
+    struct outbox outbox;
+
+    /* Written by received_ids.c. */
+    struct received_ids *received_ids;
+
+    /* Written by will.c. */
+    struct will *will;
+
+    /* Written by retained_replay.c. */
+    struct retained_replay *replays; /* the oldest of those under way */
+
+    /* Written by backpressure.c. */
+    struct backpressure *backpressure;
+
+    /* Written by drops.c. */
+    struct drops *drops;
+
+    /* Written by session_lifecycle.c. */
+    struct expiry *expiry; /* the timer of an offline session */
+
+    /* Written by session_subscriptions.c. */
+    struct list subscriptions;
     uint32_t subscription_count;
+
+    /* Written by member.c. */
     uint32_t lease_count;
-    uint32_t target_number; /* route.c's, during one publish */
+
+    /* Written by match.c. */
+    uint32_t target_number; /* only during one publish */
+
+    /* Written by session.c. */
+    uint32_t expiry_seconds; /* how long it outlives its connection */
     uint16_t client_id_length;
-    uint8_t client_id[];
+    char client_id[]; /* with a NUL after it */
 };
 
 static inline struct span session_client_id(const struct session *session)
 {
-    return (struct span){session->client_id, session->client_id_length};
+    return (struct span){(const uint8_t *)session->client_id, session->client_id_length};
 }
 
 static inline struct identity session_identity(const struct session *session)
@@ -45,31 +67,29 @@ static inline struct identity session_identity(const struct session *session)
     return (struct identity){session_client_id(session), session->user};
 }
 
+/* This is asked for every delivery, so it does the least that it can when there are no rules. */
+static inline bool session_may_read(const struct session *session, struct span topic)
+{
+    return !session->worker->checks_topics ||
+           authorize_read(session->worker, session_identity(session), topic);
+}
+
 struct session *session_find(const struct worker *worker, struct span client_id);
 
-/* Offline, and not yet in the store: session_attach or session_go_offline comes next. */
+/* Makes an offline session, in memory only. session_attach or session_go_offline comes next. */
 struct session *session_new(struct worker *worker, struct identity who, uint64_t key,
                             uint32_t expiry_seconds);
 
-void session_attach(struct session *session, struct connection *connection);
+/* The last step of session_end, when the session's parts are gone. */
+void session_free(struct session *session);
 
-/* Its connection has closed, and `connection` is NULL already. This may end the session. */
-void session_detach(struct session *session);
+void session_set_connection(struct session *session, struct connection *connection);
+void session_set_user(struct session *session, struct span user);
+void session_set_expiry(struct session *session, uint32_t expiry_seconds);
 
-/* Records that it has had no connection since then, and starts the wait for its expiry. */
-void session_go_offline(struct session *session, uint64_t since);
-
-/* For an offline session. Publishes a will that is still pending. */
-void session_end(struct session *session);
-
-/* Calls `visit` for the sessions in about `most` of the table's buckets, from `cursor` on, which
- * starts at 0. Returns the next cursor, or 0 at the end. `visit` may end its own session. */
+/* Calls `visit` for the sessions in up to `most` buckets of the worker's table. `cursor` starts at
+ * 0. Returns the cursor to go on from, or 0 at the end. `visit` may end its own session. */
 size_t sessions_visit(struct worker *worker, size_t cursor, size_t most,
                       void (*visit)(struct session *session, void *context), void *context);
-
-/* Both are for a shutdown, and take as long as they take. */
-void sessions_for_each_connection(struct worker *worker,
-                                  void (*action)(struct connection *connection));
-void sessions_end_all(struct worker *worker);
 
 #endif

@@ -7,6 +7,7 @@
 #include "core/session/member.h"
 #include "core/shard/authorize.h"
 #include "core/shard/broker.h"
+#include "core/shard/clock.h"
 #include "reactor/log.h"
 #include "reactor/memory.h"
 
@@ -17,17 +18,17 @@ enum {
     DISPATCH_STEPS_PER_TURN = 1024,
 };
 
-static void dispatch(struct group *group);
+static void dispatch(struct shared_group *group);
 static void sweep(struct timer *timer);
 
 static void resume_dispatch(struct waiter *waiter)
 {
-    dispatch(CONTAINER_OF(waiter, struct group, waiter));
+    dispatch(CONTAINER_OF(waiter, struct shared_group, waiter));
 }
 
-static struct group *new_group(struct worker *worker, struct span name)
+static struct shared_group *new_group(struct worker *worker, struct span name)
 {
-    struct group *group = account_alloc_zeroed(sizeof *group + name.length);
+    struct shared_group *group = account_alloc_zeroed(sizeof *group + name.length);
     uint8_t *text = (uint8_t *)(group + 1);
     struct span share_name;
     group->worker = worker;
@@ -46,18 +47,27 @@ static struct group *new_group(struct worker *worker, struct span name)
     return group;
 }
 
-struct group *group_open(struct worker *worker, struct span name)
+struct shared_group *shared_group_open(struct worker *worker, struct span name)
 {
     struct table_link *link = table_first(&worker->groups, hash_bytes(0, name));
     for (; link != NULL; link = table_next(link)) {
-        struct group *group = CONTAINER_OF(link, struct group, link);
+        struct shared_group *group = CONTAINER_OF(link, struct shared_group, link);
         if (span_equals(group->name, name))
             return group;
     }
     return new_group(worker, name);
 }
 
-static void set_full(struct group *group, bool is_full)
+struct shared_group *shared_group_restore(struct worker *worker, struct span name, uint64_t key)
+{
+    struct shared_group *group = shared_group_open(worker, name);
+    if (group->key != 0)
+        return NULL;
+    group->key = key;
+    return group;
+}
+
+static void set_full(struct shared_group *group, bool is_full)
 {
     if (is_full == group->is_full)
         return;
@@ -71,16 +81,18 @@ static void set_full(struct group *group, bool is_full)
     }
 }
 
-static void update_fullness(struct group *group)
+/* A full group stays full until it has fallen by a step, so that it does not flip at each message.
+ */
+static void update_fullness(struct shared_group *group)
 {
     const struct limits *limits = group->worker->limits;
-    const uint64_t slack = group->is_full ? pressure_step(limits) : 0;
+    const uint64_t slack = group->is_full ? backpressure_step(limits) : 0;
     set_full(group,
              !group->is_retired && queue_bytes(&group->queue) + slack >= limits->queue_bytes);
 }
 
 /* A shared subscription ends with its last member, and so do its messages (section 4.8.2). */
-static void end_group(struct group *group)
+static void end_group(struct shared_group *group)
 {
     struct worker *worker = group->worker;
     const size_t count = queue_clear(&group->queue);
@@ -90,8 +102,7 @@ static void end_group(struct group *group)
         reactor_log("group \"%.*s\": %zu messages dropped because its last member has left",
                     SPAN_ARGUMENTS(group->name), count);
     }
-    if (worker_stores(worker, group->key))
-        store_end_queue(worker->store, group->key);
+    persist_queue_end(worker, group->key);
     set_full(group, false);
     list_remove(&group->waiter.link);
     subscriptions_remove(&worker->subscriptions, group->subscription);
@@ -99,47 +110,47 @@ static void end_group(struct group *group)
     account_free(group);
 }
 
-static void remove_entry(struct group *group, uint64_t number)
+static void remove_delivery(struct shared_group *group, uint64_t number)
 {
-    if (queue_at(&group->queue, number)->logged && worker_stores(group->worker, group->key))
-        store_remove_entry(group->worker->store, group->key, number);
+    persist_removal(group->worker, group->key, &group->queue, number);
     queue_remove(&group->queue, number);
     worker_count(group->worker, COUNT_QUEUED, -1);
     update_fullness(group);
 }
 
-/* Puts a member that has room at the back of the line, unless it is in line already. */
+/* Puts a member that has credit left at the back of the line, unless it is in line already. */
 static void update_readiness(struct member *member)
 {
-    if (member->lease_count >= member->room)
+    if (member->lease_count >= member->credit)
         list_remove(&member->in_ready);
     else if (list_is_empty(&member->in_ready))
         list_append(&member->group->ready, &member->in_ready);
 }
 
-/* The first in line that the ACL lets read the topic, or NULL. */
-static struct member *first_ready_reader(const struct group *group, struct span topic)
+/* The first member in line that may read the topic, or NULL. */
+static struct member *first_ready_reader(const struct shared_group *group, struct span topic)
 {
     for (struct list *link = group->ready.next; link != &group->ready; link = link->next) {
         struct member *member = CONTAINER_OF(link, struct member, in_ready);
-        if (permit_read_by_rules(group->worker, member->who, topic))
+        if (authorize_read(group->worker, member->who, topic))
             return member;
     }
     return NULL;
 }
 
 /* `members` is the group's `online` or `away`. */
-static bool has_reader(const struct group *group, const struct list *members, struct span topic)
+static bool has_reader(const struct shared_group *group, const struct list *members,
+                       struct span topic)
 {
     for (const struct list *link = members->next; link != members; link = link->next) {
         const struct member *member = CONTAINER_OF(link, struct member, in_group);
-        if (permit_read_by_rules(group->worker, member->who, topic))
+        if (authorize_read(group->worker, member->who, topic))
             return true;
     }
     return false;
 }
 
-static void lend(struct group *group, struct member *member, struct delivery *delivery)
+static void lend(struct shared_group *group, struct member *member, struct delivery *delivery)
 {
     list_remove(&member->in_ready);
     struct lease *lease = account_alloc(sizeof *lease);
@@ -150,15 +161,17 @@ static void lend(struct group *group, struct member *member, struct delivery *de
         .number = group->next,
         .stored_key = delivery->logged ? group->key : 0,
     };
-    delivery->sent = true;
+    delivery->is_leased = true;
     member->lease_count++;
     update_readiness(member);
-    event_loop_post(member->session_home->loop, &lease->task);
+    event_loop_post(member->session_owner->loop, &lease->task);
 }
 
-/* Returns false if the message must wait for a member that is busy. It is passed over if only an
- * absent member may read it. If none may, the first in line gets it, and drops it with a report. */
-static bool place(struct group *group, struct delivery *delivery)
+/* Finds a member for the message. Access rules may let only some members read it, so there are four
+ * cases. If a ready member may read it, that one gets it. If a busy one may, this returns false and
+ * the group waits. If only an offline one may, the message stays queued and is passed over. If none
+ * may, the first in line gets it anyway, and its session drops it and reports the loss. */
+static bool place(struct shared_group *group, struct delivery *delivery)
 {
     const struct span topic = delivery->message->topic;
     struct member *member = first_ready_reader(group, topic);
@@ -173,7 +186,8 @@ static bool place(struct group *group, struct delivery *delivery)
     return true;
 }
 
-static void dispatch(struct group *group)
+/* Lends out messages for as long as there are both messages and ready members. */
+static void dispatch(struct shared_group *group)
 {
     if (group->next < group->queue.first)
         group->next = group->queue.first;
@@ -185,7 +199,7 @@ static void dispatch(struct group *group)
             return;
         }
         struct delivery *delivery = queue_at(&group->queue, group->next);
-        if (delivery->message == NULL || delivery->sent)
+        if (delivery->message == NULL || delivery->is_leased)
             continue;
         if (!delivery_is_committed(delivery)) {
             worker_wait(group->worker, &group->waiter);
@@ -196,26 +210,26 @@ static void dispatch(struct group *group)
     }
 }
 
-/* A group with no member online may fill up with messages that nobody would be sent. */
-static void remove_expired(struct group *group)
+static void remove_expired(struct shared_group *group)
 {
     const struct queue *queue = &group->queue;
-    while (queue_front_has_expired(queue) && delivery_is_committed(queue_at(queue, queue->first))) {
+    while (clock_has_passed(queue_front_expires_at(queue))) {
         worker_count(group->worker, COUNT_MESSAGES_EXPIRED, 1);
-        remove_entry(group, queue->first);
+        remove_delivery(group, queue->first);
     }
 }
 
-/* A full group is offered nothing, so no offer would ever find that its messages have expired. */
+/* Each offer removes expired messages. But publishes to a full group are refused before they get
+ * that far, so while it is full a timer has to do it. */
 static void sweep(struct timer *timer)
 {
-    struct group *group = CONTAINER_OF(timer, struct group, sweep);
+    struct shared_group *group = CONTAINER_OF(timer, struct shared_group, sweep);
     event_loop_schedule(group->worker->loop, timer, SWEEP_INTERVAL_MS);
     remove_expired(group);
 }
 
-/* Logs the first, and then ever more rarely. */
-static void note_drop(struct group *group)
+/* Logs the 1st, the 2nd, the 4th, the 8th and so on. */
+static void note_drop(struct shared_group *group)
 {
     const uint64_t count = ++group->drop_count;
     worker_count(group->worker, COUNT_DROPPED, 1);
@@ -225,8 +239,9 @@ static void note_drop(struct group *group)
                     group->is_full ? "its queue is full" : "--max-memory is reached");
 }
 
-/* A client's QoS 1 or 2 is always taken: it was let in before the group was known to be full. */
-void group_offer(struct group *group, struct publication *publication)
+/* A client's QoS 1 or 2 message is always taken, even by a full group. Its loop accepted it before
+ * it knew that the group was full, and is going to acknowledge it. */
+void shared_group_offer(struct shared_group *group, struct publication *publication)
 {
     struct worker *worker = group->worker;
     struct message *message = publication->message;
@@ -238,41 +253,39 @@ void group_offer(struct group *group, struct publication *publication)
         note_drop(group);
         return;
     }
-    queue_push(&group->queue, message, (struct terms){.qos = message->qos});
+    queue_push(&group->queue, message, (struct delivery_options){.qos = message->qos});
     worker_count(worker, COUNT_QUEUED, 1);
-    if (message->qos > 0 && worker_stores(worker, group->key))
-        entries_add_newest(&publication->entries, group->key, &group->queue);
+    persist_place_newest(worker, group->key, &group->queue, &publication->placements);
     update_fullness(group);
     dispatch(group);
 }
 
 static void admit(struct member *member)
 {
-    struct worker *worker = member->group_home;
-    struct group *group = group_open(worker, member->name);
+    struct worker *worker = member->group_owner;
+    struct shared_group *group = shared_group_open(worker, member->name);
     member->group = group;
     group->member_count++;
     list_init(&member->in_ready);
     list_init(&member->in_group);
-    if (member->is_stored && group->key == 0 && worker->store != NULL) {
-        group->key = broker_new_id(worker->broker);
-        store_put_queue(
-            worker->store,
-            &(struct store_queue){.key = group->key, .is_group = true, .name = group->name});
+    if (member->is_stored && group->key == 0) {
+        group->key = persist_new_key(worker);
+        persist_group(worker, group->key, group->name);
     }
 }
 
-void group_set_room(struct member *member, uint32_t room)
+void shared_group_set_credit(struct member *member, uint32_t credit)
 {
     if (member->group == NULL)
         admit(member);
-    struct group *group = member->group;
-    member->room = room;
+    struct shared_group *group = member->group;
+    member->credit = credit;
     list_remove(&member->in_group);
     if (!member->has_left)
-        list_append(room > 0 ? &group->online : &group->away, &member->in_group);
+        list_append(credit > 0 ? &group->online : &group->away, &member->in_group);
     update_readiness(member);
-    if (group->has_passed_over) { /* who may read what has changed: look at them all again */
+    /* This member may be the one that a passed-over message was waiting for. So start again. */
+    if (group->has_passed_over) {
         group->has_passed_over = false;
         group->next = group->queue.first;
     }
@@ -281,7 +294,7 @@ void group_set_room(struct member *member, uint32_t room)
 
 static void free_if_gone(struct member *member)
 {
-    struct group *group = member->group;
+    struct shared_group *group = member->group;
     if (!member->has_left || member->lease_count > 0)
         return;
     account_free(member);
@@ -289,21 +302,21 @@ static void free_if_gone(struct member *member)
         end_group(group);
 }
 
-void group_remove(struct member *member)
+void shared_group_remove(struct member *member)
 {
     member->has_left = true;
-    group_set_room(member, 0);
+    shared_group_set_credit(member, 0);
     free_if_gone(member);
 }
 
-void group_lease_ended(struct lease *lease)
+void shared_group_lease_ended(struct lease *lease)
 {
     struct member *member = lease->member;
-    struct group *group = member->group;
+    struct shared_group *group = member->group;
     if (lease->outcome == LEASE_DONE) {
-        remove_entry(group, lease->number);
+        remove_delivery(group, lease->number);
     } else {
-        queue_at(&group->queue, lease->number)->sent = false;
+        queue_at(&group->queue, lease->number)->is_leased = false;
         if (lease->number < group->next)
             group->next = lease->number;
     }
@@ -314,13 +327,13 @@ void group_lease_ended(struct lease *lease)
     free_if_gone(member);
 }
 
-void group_retire(struct group *group)
+void shared_group_retire(struct shared_group *group)
 {
     group->is_retired = true;
     update_fullness(group);
 }
 
-void group_review(struct group *group)
+void shared_group_review(struct shared_group *group)
 {
     if (group->member_count == 0)
         end_group(group);

@@ -1,17 +1,18 @@
 #include "core/session/will.h"
 
 #include "base/account.h"
-#include "base/wall_clock.h"
 #include "codec/properties.h"
-#include "core/shard/authorize.h"
-#include "core/shard/broker.h"
+#include "core/shard/clock.h"
+#include "core/shard/persist.h"
+#include "core/shard/upcalls.h"
 #include "reactor/log.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>
 
-/* A connected client's will is stored with its delay in place of a due time: see notes/store.md.
- * A longer delay than this, which is 31 years, could be taken for a date. */
+/* A will's record has one field for its due time. While the client is connected there is no due
+ * time yet, so that field holds the delay instead (notes/store.md). Size tells the two apart: a
+ * delay is at most this, which is 31 years, and any date since 2001 is larger. */
 #define LONGEST_STORED_DELAY_MS UINT64_C(1000000000000)
 
 struct will {
@@ -49,6 +50,7 @@ static void free_will(struct session *session)
     session->will = NULL;
 }
 
+/* The will's content as if it were published at this time. */
 static struct message_content content_at(struct message_content content, uint64_t lifetime_ms,
                                          uint64_t time)
 {
@@ -58,23 +60,20 @@ static struct message_content content_at(struct message_content content, uint64_
 
 static void save(const struct will *will, uint64_t due_at)
 {
-    const struct worker *worker = will->session->worker;
-    if (!worker_stores(worker, will->key))
-        return;
     const struct message_content content =
         content_at(message_content_of(will->message), will->lifetime_ms, due_at);
-    store_put_will(worker->store, will->key, &content, due_at);
+    persist_will(will->session->worker, will->key, &content, due_at);
 }
 
-/* The session's key ties a will to it, and only one that can wait for a return needs that. Any
- * other gets its own, so that a late record of its end cannot end its successor. */
+/* A will with a delay is stored under its session's key. After a restart that tells us whose will
+ * it is, so that the client can still cancel it by coming back. Any other will gets a new key. The
+ * record that ends a will may be written late, after the same client has set its next one, and with
+ * a shared key it would end that one too. */
 static uint64_t key_for(const struct will *will)
 {
     const struct session *session = will->session;
-    if (session->worker->store == NULL)
-        return 0;
     return will->delay_ms > 0 && session->key != 0 ? session->key
-                                                   : broker_new_id(session->worker->broker);
+                                                   : persist_new_key(session->worker);
 }
 
 void will_set(struct session *session, const struct publish *publish)
@@ -100,8 +99,7 @@ void will_cancel(struct session *session)
 {
     if (session->will == NULL)
         return;
-    if (worker_stores(session->worker, session->will->key))
-        store_put_will(session->worker->store, session->will->key, NULL, 0);
+    persist_will(session->worker, session->will->key, NULL, 0);
     free_will(session);
 }
 
@@ -114,7 +112,7 @@ void will_start(struct session *session)
     }
     /* If the session expires sooner, session_end publishes it then [MQTT-3.1.2-8]. */
     event_loop_schedule(session->worker->loop, &will->timer, will->delay_ms);
-    save(will, wall_clock_ms() + will->delay_ms);
+    save(will, clock_now_ms() + will->delay_ms);
 }
 
 void will_publish(struct session *session)
@@ -123,17 +121,18 @@ void will_publish(struct session *session)
     if (will == NULL)
         return;
     /* It was allowed at the CONNECT, but the rules may have been reloaded since. */
-    const struct fault fault = permit_publish(session, will->message->topic);
+    const struct fault fault =
+        authorize_publish(session->worker, session_identity(session), will->message->topic);
     if (fault.rule != NULL) {
         reactor_log("client \"%.*s\": will refused: %s", SPAN_ARGUMENTS(session_client_id(session)),
                     fault.rule);
         will_cancel(session);
         return;
     }
-    route_unanswered(
+    route_internal_publish(
         session->worker,
-        content_at(message_content_of(will->message), will->lifetime_ms, wall_clock_ms()),
-        will->key != 0 ? &(struct effects){.ends_will_key = will->key} : NULL);
+        content_at(message_content_of(will->message), will->lifetime_ms, clock_now_ms()),
+        will->key != 0 ? &(struct commit_extras){.ends_will_key = will->key} : NULL);
     free_will(session);
 }
 
@@ -142,16 +141,16 @@ void will_restore(struct worker *worker, struct session *session, uint64_t key,
 {
     const uint64_t lifetime_ms = message->expires_at != 0 ? message->expires_at - due_at : 0;
     if (session == NULL) {
-        route_unanswered(worker,
-                         content_at(message_content_of(message), lifetime_ms, wall_clock_ms()),
-                         &(struct effects){.ends_will_key = key});
+        route_internal_publish(worker,
+                               content_at(message_content_of(message), lifetime_ms, clock_now_ms()),
+                               &(struct commit_extras){.ends_will_key = key});
         return;
     }
     struct will *will = new_will(session, message_content_of(message));
     will->lifetime_ms = lifetime_ms;
     will->key = key;
     if (due_at > LONGEST_STORED_DELAY_MS) {
-        event_loop_schedule(worker->loop, &will->timer, wall_clock_ms_until(due_at));
+        event_loop_schedule(worker->loop, &will->timer, clock_ms_until(due_at));
     } else { /* its client was connected at the crash */
         will->delay_ms = due_at;
         will_start(session);

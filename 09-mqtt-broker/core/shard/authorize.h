@@ -1,25 +1,25 @@
-/* Which topics a client may use: the broker's own rules first, then the ACL file's. The worker's
- * loop only. */
+/* Decides which topics a client may use. The broker's own rules come first, such as that no client
+ * publishes under $SYS/. Then the access hooks are asked. It runs on the worker's loop. */
 #ifndef CORE_SHARD_AUTHORIZE_H
 #define CORE_SHARD_AUTHORIZE_H
 
-#include "core/session/session.h"
+#include "core/shard/worker.h"
+#include "include/broker.h"
 
-bool permit_is_trusted(struct span name);
+/* Makes this loop use the broker's newest access rules. */
+void authorize_take_rules(struct worker *worker);
 
-/* `topic` has no $delayed prefix. The first is for a client that has no session yet. */
-struct fault permit_write(const struct worker *worker, struct identity who, struct span topic);
-struct fault permit_publish(const struct session *session, struct span topic);
+/* Whether this client id, or this shared group's name, is kept for internal clients. */
+bool authorize_is_internal(const struct worker *worker, struct span name);
+
+/* `topic` comes without its $delayed prefix. */
+struct fault authorize_publish(const struct worker *worker, struct identity who, struct span topic);
 
 /* `filter` may have a $share prefix. */
-struct fault permit_subscribe(const struct session *session, struct span filter);
+struct fault authorize_subscribe(const struct worker *worker, struct identity who,
+                                 struct span filter);
 
-bool permit_read_by_rules(const struct worker *worker, struct identity who, struct span topic);
-
-static inline bool permit_read(const struct session *session, struct span topic)
-{
-    return !session->worker->checks_topics ||
-           permit_read_by_rules(session->worker, session_identity(session), topic);
-}
+/* Whether the client may be sent a message with this topic. */
+bool authorize_read(const struct worker *worker, struct identity who, struct span topic);
 
 #endif

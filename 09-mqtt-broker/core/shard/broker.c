@@ -1,33 +1,136 @@
 #include "core/shard/broker.h"
 
-#include "access/access.h"
+#include "base/account.h"
 #include "base/hash.h"
-#include "base/wall_clock.h"
-#include "core/access_reload.h"
-#include "core/client/connection.h"
-#include "core/restore.h"
-#include "core/session/session.h"
-#include "reactor/log.h"
+#include "core/shard/clock.h"
 #include "reactor/memory.h"
-#include "store/image.h"
 
-#include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum {
-    MAX_WAITING_LOGINS = 16384,
+struct broker *broker_new(const struct broker_options *options)
+{
+    struct broker *broker = reactor_alloc(sizeof *broker);
+    const size_t count = event_loop_group_size(options->loops);
+    *broker = (struct broker){
+        .settings = options->settings,
+        .access_hooks = options->access_hooks,
+        .internal_prefix = span_of(options->internal_prefix),
+        .workers = aligned_alloc(CACHE_LINE_SIZE, count * sizeof(struct worker)),
+        .worker_count = count,
+        .started_at = clock_now_ms(),
+    };
+    if (broker->workers == NULL)
+        abort(); /* as reactor_alloc does */
+    retained_init(&broker->retained);
+    full_groups_init(&broker->full_groups);
+    for (size_t i = 0; i < count; i++)
+        worker_init(&broker->workers[i], broker, options->settings,
+                    event_loop_group_at(options->loops, i), count);
+    return broker;
+}
+
+void broker_delete(struct broker *broker)
+{
+    for (size_t i = 0; i < broker->worker_count; i++)
+        worker_free(&broker->workers[i]);
+    free(broker->workers);
+    retained_free(&broker->retained);
+    free(broker);
+}
+
+/* One call of a function on one loop. Just one of the two functions is set. */
+struct worker_call {
+    struct worker *worker;
+    void (*plain)(struct worker *worker);
+    void (*with_context)(struct worker *worker, void *context);
+    void *context;
 };
 
-struct worker *broker_home(const struct broker *broker, struct span name)
+static void make_call(void *context)
 {
-    /* The high half, because the home's own table picks a bucket by the low one. */
+    const struct worker_call *call = context;
+    if (call->plain != NULL)
+        call->plain(call->worker);
+    else
+        call->with_context(call->worker, call->context);
+}
+
+static void call_on_each_worker(struct broker *broker, struct worker_call call)
+{
+    for (size_t i = 0; i < broker->worker_count; i++) {
+        call.worker = &broker->workers[i];
+        event_loop_call(call.worker->loop, make_call, &call);
+    }
+}
+
+void broker_on_each_worker(struct broker *broker, void (*function)(struct worker *worker))
+{
+    call_on_each_worker(broker, (struct worker_call){.plain = function});
+}
+
+void broker_on_each_worker_with(struct broker *broker,
+                                void (*function)(struct worker *worker, void *context),
+                                void *context)
+{
+    call_on_each_worker(broker, (struct worker_call){.with_context = function, .context = context});
+}
+
+struct worker *broker_owner_of(const struct broker *broker, struct span name)
+{
+    /* The owner's hash table picks a bucket by the low half of this hash. If the low half picked
+     * the owner too, each table would use only some of its buckets. */
     return &broker->workers[(hash_bytes(0, name) >> 32) % broker->worker_count];
+}
+
+void broker_wake_workers(struct broker *broker)
+{
+    for (size_t i = 0; i < broker->worker_count; i++)
+        worker_wake(&broker->workers[i]);
 }
 
 uint64_t broker_new_id(struct broker *broker)
 {
     return ++broker->last_id;
+}
+
+void broker_skip_ids_through(struct broker *broker, uint64_t highest)
+{
+    broker->last_id = highest;
+}
+
+bool broker_take_connection_slot(struct broker *broker, bool must_succeed)
+{
+    if (++broker->connection_count <= broker->settings->limits.connections || must_succeed)
+        return true;
+    broker_return_connection_slot(broker);
+    return false;
+}
+
+void broker_return_connection_slot(struct broker *broker)
+{
+    broker->connection_count--;
+}
+
+/* ---- The public headers' views of this struct */
+
+const struct settings *broker_settings(const struct broker *broker)
+{
+    return broker->settings;
+}
+
+size_t broker_loop_count(const struct broker *broker)
+{
+    return broker->worker_count;
+}
+
+struct event_loop *broker_loop(const struct broker *broker, size_t index)
+{
+    return broker->workers[index].loop;
+}
+
+bool broker_is_stopping(const struct broker *broker)
+{
+    return broker->stopping;
 }
 
 uint64_t broker_total(const struct broker *broker, enum counter counter)
@@ -38,166 +141,14 @@ uint64_t broker_total(const struct broker *broker, enum counter counter)
     return total;
 }
 
-void broker_wake_workers(struct broker *broker)
+struct broker_stats broker_stats(const struct broker *broker)
 {
-    for (size_t i = 0; i < broker->worker_count; i++)
-        worker_wake(&broker->workers[i]);
-}
-
-void broker_on_each_worker(struct broker *broker, void (*function)(void *worker))
-{
-    for (size_t i = 0; i < broker->worker_count; i++)
-        event_loop_call(broker->workers[i].loop, function, &broker->workers[i]);
-}
-
-static void store_progressed(void *context)
-{
-    broker_wake_workers(context);
-}
-
-static void store_failed(void *context)
-{
-    (void)context;
-    if (kill(getpid(), SIGTERM) < 0)
-        abort();
-}
-
-static void take_store(void *context)
-{
-    struct worker *worker = context;
-    worker->store = worker->broker->store;
-}
-
-static int open_store(struct broker *broker)
-{
-    const struct settings *settings = broker->settings;
-    if (settings->data_dir == NULL)
-        return 0;
-    const struct store_options options = {
-        .directory = settings->data_dir,
-        .sync = settings->sync,
-        .interval_ms = (uint32_t)settings->sync_interval_ms,
-        .salvage = settings->salvage,
-        .progressed = store_progressed,
-        .failed = store_failed,
-        .context = broker,
+    const uint64_t now = clock_now_ms();
+    return (struct broker_stats){
+        .uptime_ms = now > broker->started_at ? now - broker->started_at : 0,
+        .retained_count = broker->retained.count,
+        .retained_bytes = broker->retained.bytes,
+        .delayed_count = broker->delayed_count,
+        .memory_bytes = account_used(),
     };
-    struct store *store;
-    struct store_image *image;
-    const int result = store_open(&store, &image, &options);
-    if (result < 0)
-        return result;
-    broker->store = store;
-    broker_on_each_worker(broker, take_store);
-    restore_broker(broker, image);
-    store_image_free(image);
-    return 0;
-}
-
-static int start_password_pool(struct broker *broker)
-{
-    if (broker->settings->password_file == NULL)
-        return 0;
-    const int result =
-        business_pool_start(&broker->password_pool, broker->worker_count, MAX_WAITING_LOGINS);
-    if (result < 0)
-        reactor_log("cannot start the password threads: %s", strerror(-result));
-    return result;
-}
-
-int broker_start(struct broker *broker, const struct settings *settings,
-                 struct event_loop_group *loops)
-{
-    *broker = (struct broker){
-        .settings = settings,
-        .worker_count = event_loop_group_size(loops),
-        .started_at = wall_clock_ms(),
-    };
-    retained_init(&broker->retained);
-    full_groups_init(&broker->full_groups);
-    broker->workers = reactor_alloc(broker->worker_count * sizeof(struct worker));
-    for (size_t i = 0; i < broker->worker_count; i++)
-        worker_init(&broker->workers[i], broker, event_loop_group_at(loops, i));
-
-    int result = rules_load(broker);
-    if (result == 0)
-        result = start_password_pool(broker);
-    if (result == 0)
-        result = open_store(broker);
-    if (result == 0 && settings->mode == MODE_MQTT)
-        sys_start(broker);
-    return result;
-}
-
-static void stop_publishing(void *context)
-{
-    struct worker *worker = context;
-    worker->stopping = true;
-    sessions_for_each_connection(worker, connection_stop_input);
-}
-
-static void disconnect_clients(void *context)
-{
-    sessions_for_each_connection(context, connection_shut_down);
-}
-
-struct settling {
-    struct worker *worker;
-    bool is_settled;
-};
-
-static void check_settled(void *context)
-{
-    struct settling *settling = context;
-    settling->is_settled = list_is_empty(&settling->worker->commits);
-}
-
-/* The last publishes, wills among them, are a turn or two away from reaching the log. */
-static void wait_for_commits(struct broker *broker)
-{
-    for (size_t i = 0; i < broker->worker_count; i++) {
-        for (struct settling settling = {&broker->workers[i], false}; !settling.is_settled;)
-            event_loop_call(settling.worker->loop, check_settled, &settling);
-    }
-}
-
-static void let_go_of_store(void *context)
-{
-    struct worker *worker = context;
-    worker->store = NULL;
-}
-
-/* With the store out of reach, ending a session frees its memory and leaves its record alone. */
-static void forget_everything(void *context)
-{
-    sessions_end_all(context);
-    delayed_clear(context);
-}
-
-/* Every publish is routed before any client is closed: a full queue that has lost its connection
- * would drop what it was holding back. */
-int broker_stop(struct broker *broker)
-{
-    broker->stopping = true;
-    if (broker->password_pool != NULL)
-        business_pool_stop(broker->password_pool);
-    broker_on_each_worker(broker, stop_publishing);
-    wait_for_commits(broker);
-    broker_on_each_worker(broker, disconnect_clients);
-    wait_for_commits(broker);
-    broker_on_each_worker(broker, let_go_of_store);
-    broker_on_each_worker(broker, forget_everything);
-    return broker->store != NULL ? store_close(broker->store) : 0;
-}
-
-void broker_free(struct broker *broker)
-{
-    if (broker->password_pool != NULL)
-        business_pool_free(broker->password_pool);
-    for (size_t i = 0; i < broker->worker_count; i++)
-        worker_free(&broker->workers[i]);
-    free(broker->workers);
-    if (broker->access != NULL)
-        access_release(broker->access);
-    retained_free(&broker->retained);
 }

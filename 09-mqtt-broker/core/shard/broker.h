@@ -1,57 +1,80 @@
-/* The broker as a whole: a worker for each loop, and the little that they share. The main thread
- * starts and stops it. */
+/* What all loops share. It is little, because nearly everything belongs to one loop (worker.h).
+ * Any thread may call these functions unless their comments say otherwise. */
 #ifndef CORE_SHARD_BROKER_H
 #define CORE_SHARD_BROKER_H
 
-#include "core/routing/sys.h"
 #include "core/shard/worker.h"
 #include "core/state/full_groups.h"
 #include "core/state/retained.h"
-#include "reactor/business_pool.h"
-
-#define BROKER_VERSION "0.1.0"
+#include "include/broker.h"
 
 struct broker {
+    /* Written by broker.c. These do not change after the start. */
     const struct settings *settings;
-    struct worker *workers;
+    const struct access_hooks *access_hooks;
+    struct span internal_prefix;
+    struct worker *workers; /* one for each loop */
     size_t worker_count;
-    struct store *store;                 /* NULL without --data-dir */
-    struct business_pool *password_pool; /* NULL without --password-file */
-    struct access *access;               /* the main thread's reference, which the workers borrow */
-    uint64_t started_at;                 /* wall clock */
+    uint64_t started_at; /* on the wall clock */
 
+    /* Written by persist.c. */
+    struct store *store; /* NULL without --data-dir */
+
+    /* Written by lifecycle.c. */
+    struct business_pool *password_pool; /* NULL without --password-file */
+    atomic_bool stopping;                /* each worker has its own flag too, which is set later */
+
+    /* Written by access_reload.c. */
+    struct access *access; /* the main thread's reference, which the workers borrow */
+
+    /* Written by sys_counters.c. */
+    struct sys_counters *sys_counters;
+
+    /* Each of these two has a lock of its own. */
     struct retained retained;
     struct full_groups full_groups;
-    struct sys sys;
-    _Atomic uint64_t last_id; /* of the store's keys and of delayed messages */
-    _Atomic uint64_t connected;
+
+    /* Written by broker.c. */
+    _Atomic uint64_t last_id;
+    _Atomic uint64_t connection_count;
+
+    /* Written by delayed.c. */
     _Atomic uint64_t delayed_count;
+
+    /* Written by backpressure.c. */
     _Atomic uint64_t cycle_broken_at;
-    atomic_bool stopping; /* for the password threads; each worker is told in its turn */
 };
 
-/* Loads the access files and the data folder. Returns 0, or logs the cause and returns a negative
- * errno; broker_stop and broker_free follow in both cases. If the store fails later on, the process
- * gets a SIGTERM. */
-int broker_start(struct broker *broker, const struct settings *settings,
-                 struct event_loop_group *loops);
+/* Main thread. They make and free only what this layer knows of; lifecycle.c does the rest. */
+struct broker *broker_new(const struct broker_options *options);
+void broker_delete(struct broker *broker);
 
-/* Runs `function` on each loop in turn, with that loop's worker, and waits for it. */
-void broker_on_each_worker(struct broker *broker, void (*function)(void *worker));
+/* Main thread. Calls `function` on each loop in turn, with that loop's worker, and waits for it. */
+void broker_on_each_worker(struct broker *broker, void (*function)(struct worker *worker));
+void broker_on_each_worker_with(struct broker *broker,
+                                void (*function)(struct worker *worker, void *context),
+                                void *context);
 
-/* While the loops still run: ends every connection, and closes the store. Returns a negative errno
- * if the store has failed. */
-int broker_stop(struct broker *broker);
+/* The worker that owns the session with this client id, or the shared group with this name. */
+struct worker *broker_owner_of(const struct broker *broker, struct span name);
 
-/* After the loops have ended. */
-void broker_free(struct broker *broker);
+static inline struct worker *broker_worker_on(const struct broker *broker,
+                                              const struct event_loop *loop)
+{
+    return &broker->workers[event_loop_index(loop)];
+}
 
-/* The rest are for any thread. */
-
-/* The home of a client id, or of a group's name. */
-struct worker *broker_home(const struct broker *broker, struct span name);
-uint64_t broker_new_id(struct broker *broker);
-uint64_t broker_total(const struct broker *broker, enum counter counter);
 void broker_wake_workers(struct broker *broker);
+
+/* A number that has never been used in this data folder: a store key, or a delayed message's id. */
+uint64_t broker_new_id(struct broker *broker);
+
+/* Main thread, at the start. New ids will be above the highest one in the data folder. */
+void broker_skip_ids_through(struct broker *broker, uint64_t highest);
+
+/* Takes one of the --max-connections slots. Returns false if none is free, unless `must_succeed`.
+ */
+bool broker_take_connection_slot(struct broker *broker, bool must_succeed);
+void broker_return_connection_slot(struct broker *broker);
 
 #endif

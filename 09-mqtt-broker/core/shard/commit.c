@@ -5,167 +5,154 @@
 
 #include <stdlib.h>
 
-/* The store's form of the delivery with this number. It borrows the identifiers. */
-static struct store_entry entry_of(uint64_t key, const struct queue *queue, uint64_t number)
-{
-    const struct delivery *delivery = queue_at(queue, number);
-    const struct identifiers *identifiers = delivery->identifiers;
-    return (struct store_entry){
-        .key = key,
-        .number = number,
-        .qos = delivery->qos,
-        .retain = delivery->retain,
-        .identifier_count = identifiers != NULL ? identifiers->count : 0,
-        .identifiers = identifiers != NULL ? identifiers->values : NULL,
+enum commit_kind {
+    COMMIT_PUBLISH,
+    COMMIT_BARRIER,
+    COMMIT_OTHER_LOOP,
+};
+
+struct commit {
+    struct list link; /* in worker->commits */
+    enum commit_kind kind;
+    uint32_t awaited;                /* answers that other loops still owe */
+    struct ack_condition *condition; /* to update when it finishes; may be NULL */
+    union {
+        struct {
+            struct message *message;
+            struct placements placements;
+            struct commit_extras extras;
+            uint64_t retained_position;
+        } publish;
+        struct {
+            bool waits_for_disk;
+            uint64_t released_key; /* 0 if no packet id is released */
+            uint16_t released_id;
+        } barrier;
     };
+};
+
+static bool has_placements(const struct commit *commit)
+{
+    return commit->kind == COMMIT_PUBLISH && commit->publish.placements.count > 0;
 }
 
-void commit_newest_alone(struct store *store, uint64_t key, const struct queue *queue,
-                         uint64_t moved_key, uint64_t moved_number)
+static uint64_t finish_publish(struct worker *worker, const struct commit *commit)
 {
-    const struct store_entry entry = entry_of(key, queue, queue->end - 1);
-    const struct store_publish record = {
-        .message = message_content_of(queue_at(queue, entry.number)->message),
-        .entries = &entry,
-        .entry_count = 1,
-        .moved_key = moved_key,
-        .moved_number = moved_number,
-    };
-    store_publish(store, &record);
-}
-
-static void entries_append(struct entries *entries, struct store_entry entry)
-{
-    if (entries->count == entries->capacity) {
-        entries->capacity = 2 * entries->capacity + 1;
-        entries->items = reactor_realloc(entries->items, entries->capacity * sizeof entry);
-    }
-    entries->items[entries->count++] = entry;
-}
-
-void entries_add_newest(struct entries *entries, uint64_t key, struct queue *queue)
-{
-    struct delivery *delivery = queue_at(queue, queue->end - 1);
-    delivery->logged = delivery->awaits_commit = true;
-    struct store_entry entry = entry_of(key, queue, queue->end - 1);
-    if (entry.identifier_count > 0) { /* copied, since the session may end before the commit does */
-        const size_t size = entry.identifier_count * sizeof(uint32_t);
-        entry.identifiers = memcpy(reactor_alloc(size), entry.identifiers, size);
-    }
-    entries_append(entries, entry);
-}
-
-static void entries_free(const struct entries *entries)
-{
-    for (uint32_t i = 0; i < entries->count; i++)
-        free((uint32_t *)entries->items[i].identifiers);
-    free(entries->items);
-}
-
-static uint64_t log_publish(struct store *store, const struct commit *commit)
-{
-    const struct effects *effects = &commit->effects;
-    if (commit->entries.count == 0 && effects->inbound_key == 0 && effects->delay_id == 0 &&
-        effects->ends_delay_id == 0 && effects->ends_will_key == 0)
-        return commit->position;
-    const struct store_publish record = {
-        .message = message_content_of(commit->message),
-        .entries = commit->entries.items,
-        .entry_count = commit->entries.count,
-        .inbound_key = effects->inbound_key,
-        .inbound_id = effects->inbound_id,
-        .delay_id = effects->delay_id,
-        .due_at = effects->due_at,
-        .ends_delay_id = effects->ends_delay_id,
-        .ends_will_key = effects->ends_will_key,
-    };
-    return store_publish(store, &record);
-}
-
-static uint64_t log_barrier(struct store *store, const struct commit *commit)
-{
-    if (commit->effects.inbound_key != 0)
-        store_release_inbound(store, commit->effects.inbound_key, commit->effects.inbound_id);
-    return commit->covers_whole_log ? store_appended(store) : 0;
-}
-
-/* Returns the position to wait for. */
-static uint64_t finish(struct worker *worker, const struct commit *commit)
-{
-    uint64_t position = 0;
-    if (worker->store != NULL)
-        position = commit->message != NULL ? log_publish(worker->store, commit)
-                                           : log_barrier(worker->store, commit);
-    if (commit->message != NULL && commit->entries.count > 0) {
-        atomic_store_explicit(&commit->message->kept->committed, true, memory_order_release);
-        entries_free(&commit->entries);
+    struct message *message = commit->publish.message;
+    const uint64_t position =
+        persist_publish(worker, message, &commit->publish.placements, &commit->publish.extras);
+    if (has_placements(commit)) {
+        /* The queues that hold the message have been waiting for this before they send it. */
+        atomic_store_explicit(&message->kept->committed, true, memory_order_release);
+        placements_free(&commit->publish.placements);
         worker_resume_waiters(worker);
     }
-    return position;
+    return position != 0 ? position : commit->publish.retained_position;
 }
 
-struct receipt commit_submit(struct worker *worker, const struct commit *commit)
+static uint64_t finish_barrier(struct worker *worker, const struct commit *commit)
 {
-    if (commit->awaited == 0 && list_is_empty(&worker->commits))
-        return (struct receipt){NULL, finish(worker, commit)};
+    persist_release_id(worker, commit->barrier.released_key, commit->barrier.released_id);
+    return commit->barrier.waits_for_disk ? persist_last_position(worker) : 0;
+}
+
+/* Returns the position that must be durable before the acknowledgement goes out. */
+static uint64_t finish(struct worker *worker, const struct commit *commit)
+{
+    if (commit->kind == COMMIT_PUBLISH)
+        return finish_publish(worker, commit);
+    return commit->kind == COMMIT_BARRIER ? finish_barrier(worker, commit) : 0;
+}
+
+/* Finishes the commit now if nothing is ahead of it. Otherwise a copy goes to the back of the line.
+ */
+static struct ack_condition submit(struct worker *worker, const struct commit *commit)
+{
+    worker_assert_owner(worker);
+    if (commit->awaited == 0 && commits_are_finished(worker))
+        return (struct ack_condition){NULL, finish(worker, commit)};
 
     struct commit *queued = reactor_alloc(sizeof *queued);
     *queued = *commit;
-    if (commit->message != NULL)
-        queued->message = message_keep(commit->message);
+    if (commit->kind == COMMIT_PUBLISH)
+        queued->publish.message = message_keep(commit->publish.message);
     list_append(&worker->commits, &queued->link);
-    return (struct receipt){queued, 0};
+    return (struct ack_condition){queued, 0};
 }
 
-struct receipt commit_barrier(struct worker *worker, bool covers_whole_log)
+struct ack_condition commit_publish(struct worker *worker, const struct publish_commit *publish)
 {
-    return commit_submit(worker, &(struct commit){.covers_whole_log = covers_whole_log});
+    const struct commit commit = {
+        .kind = COMMIT_PUBLISH,
+        .awaited = publish->other_loops,
+        .publish.message = publish->message,
+        .publish.placements = publish->placements,
+        .publish.extras = publish->extras != NULL ? *publish->extras : (struct commit_extras){0},
+        .publish.retained_position = publish->retained_position,
+    };
+    return submit(worker, &commit);
 }
 
-static struct commit *oldest_commit(const struct worker *worker)
+struct ack_condition commit_barrier(struct worker *worker, bool waits_for_disk)
 {
-    if (list_is_empty(&worker->commits))
-        return NULL;
-    return CONTAINER_OF(worker->commits.next, struct commit, link);
+    return submit(
+        worker, &(struct commit){.kind = COMMIT_BARRIER, .barrier.waits_for_disk = waits_for_disk});
+}
+
+struct ack_condition commit_release_id(struct worker *worker, uint64_t key, uint16_t packet_id)
+{
+    return submit(worker,
+                  &(struct commit){.kind = COMMIT_BARRIER, .barrier = {key != 0, key, packet_id}});
+}
+
+struct commit *commit_await_other_loop(struct worker *worker)
+{
+    return submit(worker, &(struct commit){.kind = COMMIT_OTHER_LOOP, .awaited = 1}).pending;
+}
+
+bool commits_are_finished(const struct worker *worker)
+{
+    return list_is_empty(&worker->commits);
 }
 
 static void finish_in_order(struct worker *worker)
 {
-    bool others_wait = false;
-    for (struct commit *commit; (commit = oldest_commit(worker)) && commit->awaited == 0;) {
+    bool other_loops_may_wait = false;
+    while (!commits_are_finished(worker)) {
+        struct commit *commit = CONTAINER_OF(worker->commits.next, struct commit, link);
+        if (commit->awaited > 0)
+            break;
         list_pop(&worker->commits);
-        others_wait |= commit->entries.count > 0;
+        other_loops_may_wait |= has_placements(commit);
         const uint64_t position = finish(worker, commit);
-        if (commit->receipt != NULL)
-            *commit->receipt = (struct receipt){NULL, position};
-        if (commit->message != NULL)
-            message_release(commit->message);
+        if (commit->condition != NULL)
+            *commit->condition = (struct ack_condition){NULL, position};
+        if (commit->kind == COMMIT_PUBLISH)
+            message_release(commit->publish.message);
         free(commit);
     }
     worker_resume_waiters(worker);
-    if (others_wait)
+    if (other_loops_may_wait)
         broker_wake_workers(worker->broker);
 }
 
-void commit_answer(struct worker *worker, struct commit *commit, struct entries *entries)
+void commit_answer(struct worker *worker, struct commit *commit, struct placements *placements)
 {
-    if (entries != NULL) {
-        for (uint32_t i = 0; i < entries->count; i++)
-            entries_append(&commit->entries, entries->items[i]);
-        free(entries->items);
-    }
+    worker_assert_owner(worker);
+    if (placements != NULL)
+        placements_move(placements, &commit->publish.placements);
     if (--commit->awaited == 0)
         finish_in_order(worker);
 }
 
-void receipt_follow(struct receipt *receipt)
+void ack_condition_follow(struct ack_condition *condition)
 {
-    if (receipt->pending != NULL)
-        receipt->pending->receipt = receipt;
+    if (condition->pending != NULL)
+        condition->pending->condition = condition;
 }
 
-void receipt_abandon(struct receipt *receipt)
+void ack_condition_abandon(struct ack_condition *condition)
 {
-    if (receipt->pending != NULL)
-        receipt->pending->receipt = NULL;
+    if (condition->pending != NULL)
+        condition->pending->condition = NULL;
 }

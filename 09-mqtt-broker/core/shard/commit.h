@@ -1,72 +1,64 @@
-/* When a publish may be acknowledged. Two things must happen first, in this order:
+/* Decides when a publish may be acknowledged. Two things must happen first, in this order:
  *
- *  1. Every loop that may have a subscriber admits the message, and reports the stored queues that
- *     it went into.
- *  2. The publisher's loop writes the message, all those places and the inbound packet id as one
- *     record, and that record reaches the disk. This is skipped if nothing stored has changed.
+ *  1. Every loop that may have a subscriber queues the message, and answers with the places that it
+ *     took in stored queues.
+ *  2. The publisher's loop writes the message and all those places as one record, and that record
+ *     reaches the disk. This step is skipped if nothing stored has changed.
  *
- * A loop's commits finish in the order that they began, so the log has each publisher's order. */
+ * A commit is the publisher's loop's note of one such publish while it waits for step 1. A loop's
+ * commits finish in the order in which they began, so the log has each publisher's messages in
+ * order. Other answers, such as a SUBACK, stand in the same line to keep their place in that order.
+ *
+ * Everything here runs on the worker's own loop. */
 #ifndef CORE_SHARD_COMMIT_H
 #define CORE_SHARD_COMMIT_H
 
-#include "core/state/queue.h"
-#include "reactor/list.h"
+#include "core/shard/persist.h"
 
-struct worker;
+struct commit;
 
-/* The places that a message has taken in stored queues. Starts from zeroed memory. */
-struct entries {
-    struct store_entry *items;
-    uint32_t count;
-    uint32_t capacity;
-};
-
-/* What else changes in the store, in the same record: see struct store_publish. */
-struct effects {
-    uint64_t inbound_key;
-    uint16_t inbound_id;
-    uint64_t delay_id;
-    uint64_t due_at;
-    uint64_t ends_delay_id;
-    uint64_t ends_will_key;
-};
-
-struct commit {
-    struct list link;
-    uint32_t awaited;        /* answers still due from other loops */
-    struct message *message; /* NULL: a barrier, which only waits its turn */
-    struct entries entries;
-    struct effects effects;  /* in a barrier: an inbound id to release */
-    bool covers_whole_log;   /* it is safe only when all that was logged before it is */
-    uint64_t position;       /* of its last record so far, or 0 */
-    struct receipt *receipt; /* where to report; may be NULL */
-};
-
-/* What an acknowledgement waits for: `pending` to become NULL, then `position` to be durable. */
-struct receipt {
+/* What an acknowledgement waits for. First its commit must finish, which sets `pending` to NULL and
+ * fills in `position`. Then that position must be durable. A zeroed one is met at once. */
+struct ack_condition {
     struct commit *pending;
     uint64_t position;
 };
 
-/* Finishes the commit now if it can, and else queues a copy. Takes over its entries. */
-struct receipt commit_submit(struct worker *worker, const struct commit *commit);
+static inline bool ack_condition_is_met(const struct worker *worker, struct ack_condition condition)
+{
+    return condition.pending == NULL &&
+           (condition.position == 0 || persist_is_durable(worker, condition.position));
+}
 
-/* Comes after every commit so far and, if `covers_whole_log`, after every record. */
-struct receipt commit_barrier(struct worker *worker, bool covers_whole_log);
+/* Has the commit update *condition when it finishes. Before the memory of a followed condition is
+ * freed, it must be met or abandoned. */
+void ack_condition_follow(struct ack_condition *condition);
+void ack_condition_abandon(struct ack_condition *condition);
 
-/* Another loop's answer. Takes over `entries`, which may be NULL. */
-void commit_answer(struct worker *worker, struct commit *commit, struct entries *entries);
+struct publish_commit {
+    struct message *message;
+    struct placements placements;       /* on this loop; the commit takes them over */
+    const struct commit_extras *extras; /* may be NULL */
+    uint32_t other_loops;               /* how many of them will call commit_answer */
+    uint64_t retained_position;         /* of the record that retained the message, or 0 */
+};
 
-/* Keeps *receipt up to date until it finishes, or until receipt_abandon. */
-void receipt_follow(struct receipt *receipt);
-void receipt_abandon(struct receipt *receipt);
+struct ack_condition commit_publish(struct worker *worker, const struct publish_commit *publish);
 
-/* Gives the queue's newest delivery a record of its own, at once. The same record takes it out of
- * the place that it has come from, unless `moved_key` is 0. */
-void commit_newest_alone(struct store *store, uint64_t key, const struct queue *queue,
-                         uint64_t moved_key, uint64_t moved_number);
+/* A barrier writes nothing. It is met after every earlier commit of this loop has finished. With
+ * `waits_for_disk`, everything in the log by then must be durable too. */
+struct ack_condition commit_barrier(struct worker *worker, bool waits_for_disk);
 
-/* Adds the queue's newest delivery, which then awaits the commit. */
-void entries_add_newest(struct entries *entries, uint64_t key, struct queue *queue);
+/* For a PUBREL. It is a barrier that also writes that the stored session with this key has released
+ * the packet id. Standing in line keeps that record behind the one that took the id. */
+struct ack_condition commit_release_id(struct worker *worker, uint64_t key, uint16_t packet_id);
+
+/* Holds back every later commit and barrier of this loop until commit_answer is called once. */
+struct commit *commit_await_other_loop(struct worker *worker);
+
+/* Another loop has answered. The commit takes over `placements`, which may be NULL. */
+void commit_answer(struct worker *worker, struct commit *commit, struct placements *placements);
+
+bool commits_are_finished(const struct worker *worker);
 
 #endif

@@ -1,7 +1,6 @@
 #include "core/shard/worker.h"
 
 #include "base/account.h"
-#include "core/shard/broker.h"
 #include "reactor/memory.h"
 
 static void resume_all(struct task *task)
@@ -19,27 +18,30 @@ static void resume_all(struct task *task)
 static void woken(struct task *task)
 {
     struct worker *worker = CONTAINER_OF(task, struct worker, wake_task);
-    /* An exchange, not a store: it also acquires what every waker that found it set had done. */
+    /* A thread that found the flag set has posted nothing, and counts on this run to see its work.
+     * An exchange reads the flag as well as writing it, and that read makes such work visible here.
+     * A plain store would not. */
     atomic_exchange(&worker->wake_posted, false);
     worker_resume_waiters(worker);
 }
 
-void worker_init(struct worker *worker, struct broker *broker, struct event_loop *loop)
+void worker_init(struct worker *worker, struct broker *broker, const struct settings *settings,
+                 struct event_loop *loop, size_t worker_count)
 {
     const size_t index = event_loop_index(loop);
     *worker = (struct worker){
         .broker = broker,
-        .limits = &broker->settings->limits,
+        .limits = &settings->limits,
         .loop = loop,
         .index = index,
-        .checks_topics = broker->settings->acl_file != NULL,
+        .checks_topics = settings->acl_file != NULL,
         .last_serial = (uint64_t)index << MESSAGE_ORIGIN_SHIFT,
         .resume_task = {.run = resume_all},
         .wake_task = {.run = woken},
     };
-    subscriptions_init(&worker->subscriptions, broker->worker_count > 1);
-    lanes_init(&worker->lanes, broker->worker_count);
-    list_init(&worker->endings.by_position);
+    subscriptions_init(&worker->subscriptions, worker_count > 1);
+    worker->filter_summary = worker->subscriptions.summary;
+    tombstones_init(&worker->tombstones);
     list_init(&worker->commits);
     list_init(&worker->waiters);
 }
@@ -47,20 +49,21 @@ void worker_init(struct worker *worker, struct broker *broker, struct event_loop
 void worker_free(struct worker *worker)
 {
     table_free(&worker->sessions);
-    endings_free(&worker->endings);
     table_free(&worker->groups);
+    tombstones_free(&worker->tombstones);
     subscriptions_free(&worker->subscriptions);
-    lanes_free(&worker->lanes);
 }
 
 void worker_wait(struct worker *worker, struct waiter *waiter)
 {
+    worker_assert_owner(worker);
     if (list_is_empty(&waiter->link))
         list_append(&worker->waiters, &waiter->link);
 }
 
 void worker_resume_waiters(struct worker *worker)
 {
+    worker_assert_owner(worker);
     if (worker->resume_posted || list_is_empty(&worker->waiters))
         return;
     worker->resume_posted = true;
@@ -71,6 +74,19 @@ void worker_wake(struct worker *worker)
 {
     if (!atomic_exchange(&worker->wake_posted, true))
         event_loop_post(worker->loop, &worker->wake_task);
+}
+
+void worker_stop(struct worker *worker)
+{
+    worker_assert_owner(worker);
+    worker->stopping = true;
+}
+
+bool worker_awaits_message(const struct worker *worker, const struct message *message)
+{
+    const size_t origin = message_origin(message);
+    return origin != MESSAGE_ORIGIN_DISK && origin != worker->index &&
+           message->serial > worker->last_arrived[origin];
 }
 
 bool worker_is_out_of_memory(const struct worker *worker)

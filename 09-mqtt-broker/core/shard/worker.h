@@ -1,83 +1,131 @@
-/* One loop's share of the broker. A session or a shared group has its home on the loop that its
- * name hashes to, and never moves; a connection moves there when its CONNECT arrives. Only the home
- * loop touches any of them, so nothing here has a lock. */
+/* A worker is one loop's share of the broker.
+ *
+ * Every session and shared group has an owner loop, which the hash of its name picks, and it never
+ * moves. A connection moves to its session's owner loop when its CONNECT arrives. Only the owner
+ * touches any of them, so nothing here needs a lock. Loops work together by posting tasks.
+ *
+ * Functions are for the worker's own loop unless their comments say otherwise. */
 #ifndef CORE_SHARD_WORKER_H
 #define CORE_SHARD_WORKER_H
 
-#include "core/routing/delayed.h"
-#include "core/routing/mailbox.h"
 #include "core/state/counters.h"
+#include "core/state/message.h"
 #include "core/state/subscriptions.h"
 #include "core/state/tombstones.h"
 #include "include/settings.h"
 
-/* Something that cannot go on until the disk, or another loop, has. */
-struct waiter {
-    struct list link;
-    void (*resume)(struct waiter *waiter); /* looks again, and may wait again */
+#include <assert.h>
+#include <stdalign.h>
+
+enum {
+    CACHE_LINE_SIZE = 64,
 };
 
+/* Something that cannot go on until the disk or another loop has made progress. */
+struct waiter {
+    struct list link;
+    void (*resume)(struct waiter *waiter); /* looks whether it can go on, and may wait again */
+};
+
+/* CPUs share memory in cache lines, and a write by one takes the line away from all the others. So
+ * the fields that other threads use are kept on different lines from those of the owner alone. */
 struct worker {
-    /* Fixed; any loop may read these, the counters, and the subscriptions' interest. */
-    struct broker *broker;
+    /* ---- Any thread may read these, and they do not change. Written by worker.c. */
+    alignas(CACHE_LINE_SIZE) struct broker *broker;
     const struct limits *limits;
     struct event_loop *loop;
     size_t index;
-    bool checks_topics; /* there is an ACL file */
+    const struct filter_summary *filter_summary;
+    bool checks_topics; /* there are access rules for topics */
 
-    struct counters counters;
-    struct store *store;   /* NULL without --data-dir, and at the very end */
-    struct access *access; /* borrowed from the broker */
-    struct table sessions;
-    struct endings endings;
-    struct table groups;
-    struct subscriptions subscriptions;
-    struct lanes lanes;
-    struct list commits;
-    struct delayed delayed;
-    uint64_t last_serial;
-    bool stopping;
+    /* ---- Any thread may post this task, with worker_wake. Written by worker.c. */
+    alignas(CACHE_LINE_SIZE) struct task wake_task;
+    atomic_bool wake_posted;
 
-    struct list waiters;
+    /* ---- The owner writes these, and other threads read them now and then. */
+    alignas(CACHE_LINE_SIZE) struct counters counters;
+
+    /* ---- The rest is for the owner alone. Written by worker.c. */
+    alignas(CACHE_LINE_SIZE) struct list waiters;
     struct task resume_task;
     bool resume_posted;
-    struct task wake_task;
-    atomic_bool wake_posted;
+    bool stopping;
+
+    /* Written by match.c. */
+    bool is_routing;
+
+    /* Written by route.c. */
+    uint64_t last_serial; /* of the messages that started on this loop */
+
+    /* Written by mailbox.c. */
+    struct mailboxes *mailboxes;
+    uint64_t *last_arrived; /* for each loop, the serial of the latest message from there */
+
+    /* Written by delayed.c. */
+    struct delayed *delayed;
+
+    /* Written by authorize.c. */
+    struct access *access; /* borrowed from the broker */
+
+    /* Written by persist.c. */
+    struct store *store; /* NULL without --data-dir, and in the last step of a shutdown */
+    struct tombstones tombstones;
+
+    /* Written by commit.c. */
+    struct list commits;
+
+    /* Written by session.c. */
+    struct table sessions;
+
+    /* Written by shared_group.c. */
+    struct table groups;
+
+    /* Written by subscriptions.c. */
+    struct subscriptions subscriptions;
 };
 
-void worker_init(struct worker *worker, struct broker *broker, struct event_loop *loop);
-void worker_free(struct worker *worker); /* after its loop has ended */
+/* Main thread. The second comes after the loop has ended. */
+void worker_init(struct worker *worker, struct broker *broker, const struct settings *settings,
+                 struct event_loop *loop, size_t worker_count);
+void worker_free(struct worker *worker);
 
-/* Harmless for a waiter that is waiting already. */
+static inline void worker_assert_owner(const struct worker *worker)
+{
+    assert(event_loop_is_current(worker->loop) && "only the owner loop may touch a worker's state");
+    (void)worker;
+}
+
+/* Routing walks lists of subscriptions. Anything that publishes, closes a connection or changes a
+ * subscription could change those lists under its feet, so each of those asserts this first. */
+static inline void worker_assert_not_routing(const struct worker *worker)
+{
+    worker_assert_owner(worker);
+    assert(!worker->is_routing && "routing must not be re-entered: post a task instead");
+}
+
+static inline void worker_count(struct worker *worker, enum counter counter, int64_t amount)
+{
+    worker_assert_owner(worker);
+    counters_add(&worker->counters, counter, amount);
+}
+
+/* Adds the waiter to those that the next progress resumes. It may be among them already. */
 void worker_wait(struct worker *worker, struct waiter *waiter);
 
 /* Resumes all waiters at the end of this turn. */
 void worker_resume_waiters(struct worker *worker);
 
-/* Any thread. The same, in the loop's next turn. */
+/* Any thread. Resumes all waiters in the loop's next turn. */
 void worker_wake(struct worker *worker);
 
-/* Whether the session or group with this key is written to the store. */
-static inline bool worker_stores(const struct worker *worker, uint64_t key)
-{
-    return key != 0 && worker->store != NULL;
-}
+/* The first step of a shutdown. From now on the loop admits no client, and its timers do nothing.
+ */
+void worker_stop(struct worker *worker);
 
-static inline bool worker_is_durable(const struct worker *worker, uint64_t position)
-{
-    return position == 0 || (worker->store != NULL && position <= store_durable(worker->store));
-}
+/* Whether a message that another loop has sent to every loop is still on its way to this one. */
+bool worker_awaits_message(const struct worker *worker, const struct message *message);
 
-static inline bool receipt_is_in(const struct worker *worker, struct receipt receipt)
-{
-    return receipt.pending == NULL && worker_is_durable(worker, receipt.position);
-}
-
-static inline void worker_count(struct worker *worker, enum counter counter, int64_t amount)
-{
-    counters_add(&worker->counters, counter, amount);
-}
-
+/* Any thread. Whether the broker as a whole has reached --max-memory. */
 bool worker_is_out_of_memory(const struct worker *worker);
 
 #endif

@@ -1,4 +1,6 @@
-/* One connection's topic aliases in one direction (MQTT 5.0, section 3.3.2.3.4). NULL is none. */
+/* One connection's topic aliases, in one direction (MQTT 5.0, section 3.3.2.3.4). An alias is a
+ * small number that stands for a topic, so that later packets can leave the topic out. A NULL
+ * pointer is the empty table. */
 #ifndef CORE_STATE_ALIASES_H
 #define CORE_STATE_ALIASES_H
 

@@ -1,32 +1,11 @@
-/* What each worker counts. Only the owner writes, so an update is a plain load and store; they are
- * atomic just so that any thread may read. */
+/* What one loop has counted. Only that loop writes, so an update is a plain load and a plain store.
+ * The values are atomic so that other threads may read them. */
 #ifndef CORE_STATE_COUNTERS_H
 #define CORE_STATE_COUNTERS_H
 
-#include <stdatomic.h>
-#include <stdint.h>
+#include "include/broker_stats.h"
 
-enum counter {
-    /* Since the start. */
-    COUNT_CONNECTS,
-    COUNT_PACKETS_RECEIVED,
-    COUNT_REPLIES_SENT, /* every packet but PUBLISH */
-    COUNT_PUBLISHES_RECEIVED,
-    COUNT_PUBLISHES_SENT,
-    COUNT_PAYLOAD_BYTES_RECEIVED,
-    COUNT_PAYLOAD_BYTES_SENT,
-    COUNT_DROPPED,
-    COUNT_REFUSED,
-    COUNT_MESSAGES_EXPIRED,
-    COUNT_SESSIONS_EXPIRED,
-    /* At present. */
-    COUNT_CONNECTED,
-    COUNT_SESSIONS,
-    COUNT_SUBSCRIPTIONS,
-    COUNT_SHARED_SUBSCRIPTIONS, /* among the above */
-    COUNT_QUEUED,               /* in sessions and groups, those in flight included */
-    COUNTER_KINDS,
-};
+#include <stdatomic.h>
 
 struct counters {
     _Atomic uint64_t values[COUNTER_KINDS];

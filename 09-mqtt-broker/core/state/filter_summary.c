@@ -3,24 +3,24 @@
 #include "base/hash.h"
 #include "codec/topic.h"
 
-void interest_add(struct interest *interest, uint64_t prefix_hash)
+void filter_summary_add(struct filter_summary *summary, uint64_t prefix_hash)
 {
-    interest->counts[prefix_hash % INTEREST_SLOTS]++;
+    summary->counts[prefix_hash % FILTER_SUMMARY_SLOTS]++;
 }
 
-void interest_remove(struct interest *interest, uint64_t prefix_hash)
+void filter_summary_remove(struct filter_summary *summary, uint64_t prefix_hash)
 {
-    interest->counts[prefix_hash % INTEREST_SLOTS]--;
+    summary->counts[prefix_hash % FILTER_SUMMARY_SLOTS]--;
 }
 
-bool interest_may_match(const struct interest *interest, struct span topic)
+bool filter_summary_may_match(const struct filter_summary *summary, struct span topic)
 {
     uint64_t hash = 0;
-    if (interest->counts[hash] > 0 && !topic_is_reserved(topic))
+    if (summary->counts[hash] > 0 && !topic_is_reserved(topic))
         return true;
     for (struct topic_levels levels = topic_levels_of(topic); !levels.finished;) {
         hash = hash_bytes(hash, topic_next_level(&levels));
-        if (interest->counts[hash % INTEREST_SLOTS] > 0)
+        if (summary->counts[hash % FILTER_SUMMARY_SLOTS] > 0)
             return true;
     }
     return false;

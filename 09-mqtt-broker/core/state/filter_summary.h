@@ -1,9 +1,14 @@
-/* What one loop tells the others about its subscriptions, so that they need not send it everything.
+/* A summary of one loop's filters, which the other loops read. It tells a publisher's loop whether
+ * this loop may have a subscriber, so that most messages need not be sent to every loop.
  *
- * Each filter counts in one slot, chosen by the hash of its levels up to the first wildcard. A
- * publisher looks at the slots of its topic's prefixes. If all are zero, the loop has no
- * subscriber; otherwise it may have, and its own tree decides. The owner writes, any loop reads,
- * and a count is visible to all once written: a SUBACK has nothing to wait for. */
+ * The summary is an array of counts. A filter adds 1 to the count that the hash of its prefix
+ * picks, where the prefix is its levels up to the first wildcard: "hall/+/lamp" counts under
+ * "hall". For the topic "hall/east/lamp", a publisher looks under "", "hall", "hall/east" and
+ * "hall/east/lamp". If all four counts are 0, the loop has no subscriber. Otherwise it may have
+ * one, so it is sent the message and looks in its own tree.
+ *
+ * Only the owner loop writes. The counts are atomic, so every loop sees a new filter as soon as it
+ * is added, and the SUBACK has nothing to wait for. */
 #ifndef CORE_STATE_FILTER_SUMMARY_H
 #define CORE_STATE_FILTER_SUMMARY_H
 
@@ -12,17 +17,17 @@
 #include <stdatomic.h>
 
 enum {
-    INTEREST_SLOTS = 1 << 16,
+    FILTER_SUMMARY_SLOTS = 1 << 16,
 };
 
-struct interest {
-    _Atomic uint32_t counts[INTEREST_SLOTS];
+struct filter_summary {
+    _Atomic uint32_t counts[FILTER_SUMMARY_SLOTS];
 };
 
-/* `prefix_hash` chains hash_bytes over the filter's literal levels, from 0. */
-void interest_add(struct interest *interest, uint64_t prefix_hash);
-void interest_remove(struct interest *interest, uint64_t prefix_hash);
+/* `prefix_hash` starts at 0, and has gone through hash_bytes with each level of the prefix. */
+void filter_summary_add(struct filter_summary *summary, uint64_t prefix_hash);
+void filter_summary_remove(struct filter_summary *summary, uint64_t prefix_hash);
 
-bool interest_may_match(const struct interest *interest, struct span topic);
+bool filter_summary_may_match(const struct filter_summary *summary, struct span topic);
 
 #endif

@@ -5,24 +5,25 @@
 
 void full_groups_init(struct full_groups *groups)
 {
-    *groups = (struct full_groups){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *groups = (struct full_groups){0};
+    lock_init(&groups->lock, LOCK_FULL_GROUPS);
     list_init(&groups->filters);
 }
 
 void full_groups_add(struct full_groups *groups, struct full_group *group)
 {
-    pthread_mutex_lock(&groups->lock);
+    lock_acquire(&groups->lock);
     list_append(&groups->filters, &group->link);
     groups->count++;
-    pthread_mutex_unlock(&groups->lock);
+    lock_release(&groups->lock);
 }
 
 void full_groups_remove(struct full_groups *groups, struct full_group *group)
 {
-    pthread_mutex_lock(&groups->lock);
+    lock_acquire(&groups->lock);
     list_remove(&group->link);
     groups->count--;
-    pthread_mutex_unlock(&groups->lock);
+    lock_release(&groups->lock);
 }
 
 bool full_groups_match(struct full_groups *groups, struct span topic)
@@ -30,10 +31,10 @@ bool full_groups_match(struct full_groups *groups, struct span topic)
     if (groups->count == 0)
         return false;
     bool matches = false;
-    pthread_mutex_lock(&groups->lock);
+    lock_acquire(&groups->lock);
     const struct list *list = &groups->filters;
     for (const struct list *link = list->next; link != list && !matches; link = link->next)
         matches = topic_matches(CONTAINER_OF(link, struct full_group, link)->filter, topic);
-    pthread_mutex_unlock(&groups->lock);
+    lock_release(&groups->lock);
     return matches;
 }

@@ -1,21 +1,23 @@
-/* The filters of the shared groups whose queues are full. A publisher asks before it routes, so a
- * refused publish has reached nobody. Any thread; the lock is taken only while a group is full. */
+/* The filters of the shared groups whose queues are full. A publisher's loop looks here before it
+ * routes a message, so that a publish is either refused whole or reaches every subscriber.
+ *
+ * Any thread. While no group is full, a look is one atomic read and takes no lock. */
 #ifndef CORE_STATE_FULL_GROUPS_H
 #define CORE_STATE_FULL_GROUPS_H
 
+#include "base/lock.h"
 #include "base/span.h"
 #include "reactor/list.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 struct full_groups {
-    pthread_mutex_t lock;
+    struct lock lock;
     struct list filters;
     _Atomic uint32_t count;
 };
 
-/* Lives in the group. */
+/* One entry of the list. It is a field of the shared group. */
 struct full_group {
     struct list link;
     struct span filter;

@@ -1,7 +1,7 @@
 #include "core/state/message.h"
 
 #include "base/account.h"
-#include "base/wall_clock.h"
+#include "base/time_units.h"
 #include "reactor/memory.h"
 
 static void destroy(struct byte_buf *buf)
@@ -9,7 +9,7 @@ static void destroy(struct byte_buf *buf)
     account_free(CONTAINER_OF(buf, struct message, buf));
 }
 
-/* One allocation: the struct, then its three spans. */
+/* One allocation holds the struct, and behind it the bytes of its three spans. */
 static struct message *copy_to_heap(const struct message *view)
 {
     const size_t size = message_size(view);
@@ -44,18 +44,21 @@ struct message *message_new(struct message_content content)
     return copy_to_heap(&view);
 }
 
+struct message *message_restore(struct message_content content, uint64_t index)
+{
+    struct message view;
+    message_begin_view(&view, &content);
+    view.serial = (uint64_t)MESSAGE_ORIGIN_DISK << MESSAGE_ORIGIN_SHIFT | index;
+    return copy_to_heap(&view);
+}
+
 uint64_t message_lifetime_ms(const struct properties *properties)
 {
     if (!properties_have(properties, PROPERTY_MESSAGE_EXPIRY))
         return 0;
-    /* An interval of 0 still reaches those who can take it at once. */
+    /* An interval of 0 becomes 1 ms, so that the message still reaches whoever is ready for it. */
     return properties->message_expiry > 0 ? (uint64_t)properties->message_expiry * MS_PER_SECOND
                                           : 1;
-}
-
-bool message_has_expired(const struct message *message)
-{
-    return message->expires_at != 0 && wall_clock_ms() > message->expires_at;
 }
 
 struct message_content message_content_of(const struct message *message)

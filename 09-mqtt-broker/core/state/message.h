@@ -1,34 +1,44 @@
-/* An application message. It starts as a view, on the stack, of the bytes just read. Only when it
- * has to wait, or cross to another loop, is it copied to the heap: once, for all who keep it. The
- * copy is reference-counted, and any thread may read it. */
+/* An application message: a topic, a payload and their properties.
+ *
+ * A message starts as a view: a struct on the stack whose spans point into the bytes just read.
+ * Most QoS 0 messages are written to their subscribers straight from the view. Only a message that
+ * has to wait, or cross to another loop, is copied to the heap. That happens once, and everybody
+ * who keeps the message shares the copy by counting references. Any thread may read the copy. */
 #ifndef CORE_STATE_MESSAGE_H
 #define CORE_STATE_MESSAGE_H
 
+#include "codec/content.h"
 #include "codec/packet.h"
 #include "reactor/byte_buf.h"
-#include "store/store.h"
 
+/* A message's serial names it. The top 16 bits are its origin, which is the index of the loop that
+ * routed it first, and the rest counts that loop's messages. */
 enum {
     MESSAGE_ORIGIN_SHIFT = 48,
-    MESSAGE_ORIGIN_DISK = 0xffff,
+    MESSAGE_ORIGIN_DISK = 0xffff, /* it was restored from the data folder */
 };
 
 struct message {
-    struct byte_buf buf;  /* of a heap copy: its count, which channels use too */
-    struct message *kept; /* the heap copy, once there is one; in that copy, itself */
+    /* Written by message.c. */
+    struct byte_buf buf;  /* a heap copy's count of references, which channels share too */
+    struct message *kept; /* the heap copy, once there is one; the copy points to itself */
     struct span topic;
     struct span properties;
     struct span payload;
-    uint64_t expires_at; /* wall clock; 0: never */
-    uint64_t serial;     /* the index of the worker that routed it, then that worker's count */
+    uint64_t expires_at; /* in milliseconds since 1970; 0 means never */
     uint8_t qos;
     bool retain;
-    bool is_expendable;    /* a will or an event: nobody was promised it, or could be refused it */
-    atomic_bool committed; /* every loop has admitted it, and its record is in the log */
+
+    /* Written by commit.c. */
+    atomic_bool committed; /* every loop has queued it, and its record is in the store's log */
+
+    /* Written by route.c. A message from the data folder is made with its serial. */
+    bool is_expendable; /* a will or a $SYS event: a full shared group drops it */
+    uint64_t serial;
 };
 
-/* Field by field, the spans too: clearing the whole struct, or copying at one go a span that was
- * just written in halves, shows up in the profile. */
+/* It assigns field by field because this runs for every publish. Clearing the whole struct first,
+ * or copying a span whole just after its halves were stored, is measurably slower. */
 static inline void message_begin_view(struct message *view, const struct message_content *content)
 {
     view->kept = NULL;
@@ -42,7 +52,7 @@ static inline void message_begin_view(struct message *view, const struct message
     view->is_expendable = false;
 }
 
-/* The heap copy, with a reference for the caller. */
+/* Returns the heap copy, which it makes if there is none yet, with a reference for the caller. */
 struct message *message_keep(struct message *message);
 
 static inline void message_release(struct message *message)
@@ -50,13 +60,14 @@ static inline void message_release(struct message *message)
     byte_buf_release(&message->buf);
 }
 
+/* Gives up the view's own reference to its heap copy. */
 static inline void message_end_view(struct message *view)
 {
     if (view->kept != NULL)
         message_release(view->kept);
 }
 
-/* What it counts for in every limit. */
+/* The number of bytes that the message counts for, in every limit. */
 static inline size_t message_size(const struct message *message)
 {
     return sizeof *message + message->topic.length + message->properties.length +
@@ -65,17 +76,17 @@ static inline size_t message_size(const struct message *message)
 
 static inline size_t message_origin(const struct message *message)
 {
-    return message->serial >> MESSAGE_ORIGIN_SHIFT;
+    return (size_t)(message->serial >> MESSAGE_ORIGIN_SHIFT);
 }
 
-/* What the Message Expiry Interval asks for; 0 if there is none. */
+/* The lifetime that a Message Expiry Interval asks for, or 0 if the properties have none. */
 uint64_t message_lifetime_ms(const struct properties *properties);
-
-bool message_has_expired(const struct message *message);
 
 struct message_content message_content_of(const struct message *message);
 
-/* A heap message with one reference. */
+/* Each makes a heap message with one reference. The second is for the data folder's messages, and
+ * `index` must differ for each. */
 struct message *message_new(struct message_content content);
+struct message *message_restore(struct message_content content, uint64_t index);
 
 #endif

@@ -8,6 +8,7 @@ struct delivery *outbox_peek(struct outbox *outbox, uint32_t window)
     if (outbox->next == queue->end)
         return NULL;
     struct delivery *delivery = queue_at(queue, outbox->next);
+    /* Ids wrap round, so this one may still belong to a delivery near the front. */
     const bool id_may_be_in_use = outbox->next - queue->first >= PACKET_ID_COUNT;
     if (id_may_be_in_use || (delivery->qos > 0 && outbox->in_flight >= window))
         return NULL;
@@ -24,7 +25,7 @@ bool outbox_find(const struct outbox *outbox, enum packet_type answer, uint16_t 
                  uint64_t *number)
 {
     const struct queue *queue = &outbox->queue;
-    *number = outbox_number_of(queue->first, id);
+    *number = packet_id_to_number(queue->first, id);
     if (*number >= queue->end)
         return false;
     const struct delivery *delivery = queue_at(queue, *number);
@@ -33,6 +34,11 @@ bool outbox_find(const struct outbox *outbox, enum packet_type answer, uint16_t 
     if (answer == PACKET_PUBCOMP)
         return delivery->received;
     return delivery->qos == (answer == PACKET_PUBACK ? 1 : 2);
+}
+
+void outbox_mark_received(struct outbox *outbox, uint64_t number)
+{
+    queue_at(&outbox->queue, number)->received = true;
 }
 
 void outbox_remove(struct outbox *outbox, uint64_t number)

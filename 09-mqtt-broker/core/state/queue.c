@@ -34,19 +34,27 @@ static struct delivery *add_slot(struct queue *queue)
     return queue_at(queue, queue->end++);
 }
 
-struct delivery *queue_push(struct queue *queue, struct message *message, struct terms terms)
+struct delivery *queue_push(struct queue *queue, struct message *message,
+                            struct delivery_options options)
 {
     struct message *kept = message_keep(message);
     struct delivery *delivery = add_slot(queue);
-    *delivery = (struct delivery){.message = kept, .qos = terms.qos, .retain = terms.retain};
-    __builtin_prefetch(queue_at(queue, queue->end + 1), 1); /* a fan-out will soon be back here */
-    if (terms.identifiers != NULL)
+    *delivery = (struct delivery){.message = kept, .qos = options.qos, .retain = options.retain};
+    /* A fan-out visits thousands of queues for each message. Asking for the next slots now has them
+     * in the CPU's cache when the next message comes. */
+    __builtin_prefetch(queue_at(queue, queue->end + 1), 1);
+    if (options.identifiers != NULL)
         delivery->identifiers =
-            identifiers_new(terms.identifiers->values, terms.identifiers->count);
+            identifiers_new(options.identifiers->values, options.identifiers->count);
     queue->message_bytes += message_size(message);
-    if (terms.qos == 0)
+    if (options.qos == 0)
         queue->qos_0_bytes += (uint32_t)message_size(message);
     return delivery;
+}
+
+void queue_restore(struct queue *queue, struct delivery saved)
+{
+    *queue_push(queue, saved.message, (struct delivery_options){.qos = saved.qos}) = saved;
 }
 
 void queue_skip_to(struct queue *queue, uint64_t number)
@@ -92,10 +100,12 @@ size_t queue_clear(struct queue *queue)
     return count;
 }
 
-bool queue_front_has_expired(const struct queue *queue)
+uint64_t queue_front_expires_at(const struct queue *queue)
 {
     if (queue->first == queue->end)
-        return false;
+        return 0;
     const struct delivery *front = queue_at(queue, queue->first);
-    return !front->sent && message_has_expired(front->message);
+    if (front->sent || front->is_leased || !delivery_is_committed(front))
+        return 0;
+    return front->message->expires_at;
 }

@@ -1,4 +1,5 @@
-/* A sorted array. Real clients have a few dozen ids in it, and it cannot pass 128 KiB. */
+/* The set is a sorted array. A real client has a few dozen ids in it, and all 65,535 would take
+ * only 128 KiB. */
 #include "core/state/received_ids.h"
 
 #include "base/account.h"
@@ -9,14 +10,14 @@ enum {
     FIRST_CAPACITY = 8,
 };
 
-struct inbound_ids {
+struct received_ids {
     uint32_t count;
     uint32_t capacity;
     uint16_t sorted[];
 };
 
-/* Where the id is, or belongs. */
-static uint32_t place_of(const struct inbound_ids *ids, uint16_t id)
+/* A binary search for the place where the id is, or where it would go. */
+static uint32_t place_of(const struct received_ids *ids, uint16_t id)
 {
     uint32_t low = 0;
     for (uint32_t high = ids->count; low < high;) {
@@ -29,11 +30,11 @@ static uint32_t place_of(const struct inbound_ids *ids, uint16_t id)
     return low;
 }
 
-static struct inbound_ids *grow(struct inbound_ids *old)
+static struct received_ids *grow(struct received_ids *old)
 {
     const uint32_t count = old != NULL ? old->count : 0;
     const uint32_t capacity = old != NULL ? 2 * count : FIRST_CAPACITY;
-    struct inbound_ids *ids = account_alloc(sizeof *ids + capacity * sizeof(uint16_t));
+    struct received_ids *ids = account_alloc(sizeof *ids + capacity * sizeof(uint16_t));
     ids->count = count;
     ids->capacity = capacity;
     if (old != NULL)
@@ -42,7 +43,7 @@ static struct inbound_ids *grow(struct inbound_ids *old)
     return ids;
 }
 
-bool inbound_has(const struct inbound_ids *ids, uint16_t id)
+bool received_ids_has(const struct received_ids *ids, uint16_t id)
 {
     if (ids == NULL)
         return false;
@@ -50,20 +51,20 @@ bool inbound_has(const struct inbound_ids *ids, uint16_t id)
     return place < ids->count && ids->sorted[place] == id;
 }
 
-void inbound_add(struct inbound_ids **ids, uint16_t id)
+void received_ids_add(struct received_ids **ids, uint16_t id)
 {
     if (*ids == NULL || (*ids)->count == (*ids)->capacity)
         *ids = grow(*ids);
-    struct inbound_ids *set = *ids;
+    struct received_ids *set = *ids;
     const uint32_t place = place_of(set, id);
     memmove(&set->sorted[place + 1], &set->sorted[place], (set->count++ - place) * sizeof id);
     set->sorted[place] = id;
 }
 
-bool inbound_remove(struct inbound_ids **ids, uint16_t id)
+bool received_ids_remove(struct received_ids **ids, uint16_t id)
 {
-    struct inbound_ids *set = *ids;
-    if (!inbound_has(set, id))
+    struct received_ids *set = *ids;
+    if (!received_ids_has(set, id))
         return false;
     const uint32_t place = place_of(set, id);
     memmove(&set->sorted[place], &set->sorted[place + 1], (--set->count - place) * sizeof id);
@@ -74,7 +75,7 @@ bool inbound_remove(struct inbound_ids **ids, uint16_t id)
     return true;
 }
 
-void inbound_free(struct inbound_ids *ids)
+void received_ids_free(struct received_ids *ids)
 {
     account_free(ids);
 }

@@ -5,11 +5,14 @@
 #include "reactor/list.h"
 #include "reactor/memory.h"
 
+#include <assert.h>
+
 enum {
     STEPS_PER_SLICE = 512,
 };
 
-/* A wildcard has to visit all of a node's children, so here nodes do list them. */
+/* A search with a wildcard has to visit all children of a node. So in this tree, unlike that of the
+ * subscriptions, each node keeps a list of its children. */
 struct retained_node {
     struct topic_node node;
     struct list children;
@@ -17,15 +20,16 @@ struct retained_node {
     struct message *message;
 };
 
-/* A depth-first walk with no stack: between slices it holds the next node to visit, which keeps
- * that node and its ancestors in the tree whatever else is published. */
+/* A depth-first walk, which needs no stack because every node knows its parent. Between two slices
+ * the search holds the next node to visit. That keeps the node and its ancestors in the tree, even
+ * if their messages are removed meanwhile. */
 struct retained_search {
     struct topic_node *at; /* NULL before the first slice and after the last */
     size_t depth;
     size_t level_count;
     bool ends_with_hash;
     bool sees_reserved;
-    struct span levels[]; /* and then their text */
+    struct span levels[]; /* of the filter; their text follows them in memory */
 };
 
 static struct retained_node *retained_node_of(struct topic_node *node)
@@ -48,16 +52,16 @@ static void node_removing(struct topic_node *node)
 void retained_init(struct retained *retained)
 {
     *retained = (struct retained){
-        .lock = PTHREAD_MUTEX_INITIALIZER,
         .tree = {.node_size = sizeof(struct retained_node),
                  .created = node_created,
                  .removing = node_removing},
     };
+    lock_init(&retained->lock, LOCK_RETAINED);
     topic_tree_init(&retained->tree);
     retained->sweep = retained_search_begin_all();
 }
 
-/* The broker's own counters are made anew at each start, and take none of the clients' room. */
+/* The broker's own messages under $SYS do not count against --max-retained-bytes. */
 static uint64_t counted_size(const struct message *message)
 {
     return message == NULL || topic_is_system(message->topic) ? 0 : message_size(message);
@@ -79,7 +83,7 @@ static void replace(struct retained *retained, struct topic_node *node, struct m
 }
 
 static void search_on(struct retained *retained, struct retained_search *search,
-                      struct retained_slice *slice);
+                      struct retained_slice *slice, uint64_t now);
 
 static bool has_room(const struct retained *retained, struct topic_node *node,
                      const struct message *message, uint64_t max_bytes)
@@ -90,26 +94,18 @@ static bool has_room(const struct retained *retained, struct topic_node *node,
 }
 
 bool retained_put(struct retained *retained, struct message *message, uint64_t max_bytes,
-                  struct store *store, uint64_t *position)
+                  uint64_t now)
 {
-    struct message *kept = message->payload.length > 0 ? message_keep(message) : NULL;
-    pthread_mutex_lock(&retained->lock);
+    assert(lock_is_held(&retained->lock));
+    struct message *wanted = message->payload.length > 0 ? message : NULL;
     struct topic_node *node = topic_tree_acquire(&retained->tree, message->topic);
-    /* An expired message goes only when a search passes it, and clients may never start one. */
-    if (!has_room(retained, node, kept, max_bytes))
-        search_on(retained, retained->sweep, NULL);
-    const bool fits = has_room(retained, node, kept, max_bytes);
+    /* Expired messages may be what fills the table, so look for some before giving up. */
+    if (!has_room(retained, node, wanted, max_bytes))
+        search_on(retained, retained->sweep, NULL, now);
+    const bool fits = has_room(retained, node, wanted, max_bytes);
     if (fits)
-        replace(retained, node, kept);
-    /* Under the lock, so that the log and the tree agree on which of two writers came last. */
-    if (fits && store != NULL && !topic_is_system(message->topic)) {
-        const struct message_content content = message_content_of(message);
-        *position = store_retain(store, &content);
-    }
+        replace(retained, node, wanted != NULL ? message_keep(wanted) : NULL);
     topic_tree_release(&retained->tree, node);
-    pthread_mutex_unlock(&retained->lock);
-    if (!fits && kept != NULL)
-        message_release(kept);
     return fits;
 }
 
@@ -135,7 +131,7 @@ struct retained_search *retained_search_begin_all(void)
     return search;
 }
 
-/* Whether the filter takes any child of a node at this depth. */
+/* Whether the filter has a wildcard for the children of a node at this depth. */
 static bool is_wild_at(const struct retained_search *search, size_t depth)
 {
     if (search->ends_with_hash && depth + 1 >= search->level_count)
@@ -160,7 +156,8 @@ static struct topic_node *first_child(const struct topic_tree *tree,
     return topic_tree_child(tree, search->at, search->levels[search->depth]);
 }
 
-/* Moves down if it may and can; else to the next sibling, of this node or the nearest ancestor. */
+/* Moves to the first matching child, if `descend` allows and there is one. Otherwise it moves to
+ * the next sibling of this node, or of the nearest ancestor that has one. */
 static void step(const struct topic_tree *tree, struct retained_search *search, bool descend)
 {
     struct topic_node *next = descend ? first_child(tree, search) : NULL;
@@ -173,14 +170,14 @@ static void step(const struct topic_tree *tree, struct retained_search *search, 
 }
 
 static void visit(struct retained *retained, struct retained_search *search,
-                  struct retained_slice *slice)
+                  struct retained_slice *slice, uint64_t now)
 {
     struct topic_node *node = search->at;
     const bool hidden = !search->sees_reserved && search->depth == 1 && is_wild_at(search, 0) &&
                         topic_is_reserved(topic_tree_level(&retained->tree, node));
     const bool matches = search->depth + search->ends_with_hash >= search->level_count;
     struct message *message = retained_node_of(node)->message;
-    if (message != NULL && message_has_expired(message))
+    if (message != NULL && message->expires_at != 0 && now > message->expires_at)
         replace(retained, node, NULL);
     else if (message != NULL && slice != NULL && matches && !hidden)
         slice->messages[slice->count++] = message_keep(message);
@@ -193,7 +190,7 @@ static void visit(struct retained *retained, struct retained_search *search,
 
 /* The caller holds the lock. With no slice, it only removes the expired messages that it passes. */
 static void search_on(struct retained *retained, struct retained_search *search,
-                      struct retained_slice *slice)
+                      struct retained_slice *slice, uint64_t now)
 {
     if (search->at == NULL) {
         search->at = retained->tree.root;
@@ -203,31 +200,31 @@ static void search_on(struct retained *retained, struct retained_search *search,
     for (size_t i = 0; i < STEPS_PER_SLICE && search->at != NULL; i++) {
         if (slice != NULL && slice->count == RETAINED_SLICE)
             return;
-        visit(retained, search, slice);
+        visit(retained, search, slice, now);
     }
 }
 
 void retained_search_next(struct retained *retained, struct retained_search *search,
-                          struct retained_slice *slice)
+                          struct retained_slice *slice, uint64_t now)
 {
     slice->count = 0;
-    pthread_mutex_lock(&retained->lock);
-    search_on(retained, search, slice);
-    pthread_mutex_unlock(&retained->lock);
+    lock_acquire(&retained->lock);
+    search_on(retained, search, slice, now);
+    lock_release(&retained->lock);
     slice->is_last = search->at == NULL;
 }
 
 void retained_search_end(struct retained *retained, struct retained_search *search)
 {
     if (search->at != NULL) {
-        pthread_mutex_lock(&retained->lock);
+        lock_acquire(&retained->lock);
         topic_tree_release(&retained->tree, search->at);
-        pthread_mutex_unlock(&retained->lock);
+        lock_release(&retained->lock);
     }
     account_free(search);
 }
 
-/* With no search left, every leaf has a message; taking it away prunes the leaf. */
+/* Once no search holds a node, every leaf has a message, and removing that removes the leaf. */
 void retained_free(struct retained *retained)
 {
     struct topic_node *root = retained->tree.root;

@@ -1,30 +1,35 @@
-/* The last retained message of each topic. All loops share it, under one lock that is taken for a
- * retained publish or a slice of a search, and never for a delivery. */
+/* The last retained message of each topic.
+ *
+ * All loops share this one table, under one lock. The lock is taken for a retained publish and for
+ * each slice of a search. An ordinary delivery never takes it.
+ *
+ * `now` is the time in milliseconds since 1970. Messages that have expired by then are removed as a
+ * search passes them. */
 #ifndef CORE_STATE_RETAINED_H
 #define CORE_STATE_RETAINED_H
 
+#include "base/lock.h"
 #include "core/state/message.h"
 #include "core/state/topic_tree.h"
-
-#include <pthread.h>
 
 enum {
     RETAINED_SLICE = 64,
 };
 
 struct retained {
-    pthread_mutex_t lock;
+    struct lock lock;
     struct topic_tree tree;
-    struct retained_search *sweep; /* goes round all topics, for the expired ones */
+    struct retained_search *sweep; /* goes round all topics, to find the expired messages */
     _Atomic uint64_t count;        /* these two leave out $SYS, and may be read without the lock */
     _Atomic uint64_t bytes;
 };
 
-/* A search that is under way. It sees each topic's value as it is when the search gets there. */
+/* A search that is under way. It sees each topic's message as it is when the search gets there. */
 struct retained_search;
 
+/* The next few results of a search. */
 struct retained_slice {
-    struct message *messages[RETAINED_SLICE]; /* for the caller to release */
+    struct message *messages[RETAINED_SLICE]; /* the caller releases them */
     size_t count;
     bool is_last;
 };
@@ -32,19 +37,20 @@ struct retained_slice {
 void retained_init(struct retained *retained);
 void retained_free(struct retained *retained);
 
-/* Replaces the topic's message, or with an empty payload removes it. With a store, sets *position
- * to that of its record. Returns false, and changes nothing, if that would pass `max_bytes`. */
+/* The caller must hold the lock. Replaces the topic's message, or removes it if the new payload is
+ * empty. Returns false, and changes nothing, if the table would grow past `max_bytes`. */
 bool retained_put(struct retained *retained, struct message *message, uint64_t max_bytes,
-                  struct store *store, uint64_t *position);
+                  uint64_t now);
 
 struct retained_search *retained_search_begin(struct span filter);
 
-/* Every topic, those that start with $ too, which no filter can ask for at once. */
+/* A search for every topic. The filter "#" would leave out those that start with $. */
 struct retained_search *retained_search_begin_all(void);
 
-/* Does a bounded amount of work, so a slice may be empty and yet not the last. */
+/* These two take the lock themselves. The first does a bounded amount of work, so a slice may be
+ * empty and yet not be the last. */
 void retained_search_next(struct retained *retained, struct retained_search *search,
-                          struct retained_slice *slice);
+                          struct retained_slice *slice, uint64_t now);
 void retained_search_end(struct retained *retained, struct retained_search *search);
 
 #endif

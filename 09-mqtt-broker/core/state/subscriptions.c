@@ -21,7 +21,7 @@ void subscriptions_init(struct subscriptions *all, bool has_other_loops)
 {
     *all = (struct subscriptions){
         .tree = {.node_size = sizeof(struct filter_node), .created = node_created},
-        .interest = has_other_loops ? reactor_alloc_zeroed(sizeof(struct interest)) : NULL,
+        .summary = has_other_loops ? reactor_alloc_zeroed(sizeof(struct filter_summary)) : NULL,
     };
     topic_tree_init(&all->tree);
 }
@@ -30,7 +30,7 @@ void subscriptions_free(struct subscriptions *all)
 {
     topic_tree_free(&all->tree);
     table_free(&all->by_session);
-    free(all->interest);
+    free(all->summary);
     free(all->matches);
 }
 
@@ -79,8 +79,8 @@ struct subscription *subscriptions_add(struct subscriptions *all, enum subscript
         table_insert(&all->by_session, &subscription->link, pair_hash(session, node));
     if (kind != SUBSCRIPTION_MEMBER) {
         list_append(&filter_node_of(node)->subscriptions, &subscription->in_node);
-        if (all->interest != NULL)
-            interest_add(all->interest, literal_prefix(&all->tree, node));
+        if (all->summary != NULL)
+            filter_summary_add(all->summary, literal_prefix(&all->tree, node));
     }
     return subscription;
 }
@@ -91,8 +91,8 @@ void subscriptions_remove(struct subscriptions *all, struct subscription *subscr
         table_remove(&all->by_session, &subscription->link);
     if (subscription->kind != SUBSCRIPTION_MEMBER) {
         list_remove(&subscription->in_node);
-        if (all->interest != NULL)
-            interest_remove(all->interest, literal_prefix(&all->tree, subscription->node));
+        if (all->summary != NULL)
+            filter_summary_remove(all->summary, literal_prefix(&all->tree, subscription->node));
     }
     all->last_length = 0;
     topic_tree_release(&all->tree, subscription->node);
@@ -112,13 +112,14 @@ static void add_match(struct subscriptions *all, struct topic_node *node)
     all->matches[all->match_count++] = filter_node_of(node);
 }
 
-/* Follows the topic's own levels down from `node`, and branches off at each wildcard.
+/* Follows the topic's own levels down from `node`, and branches off at each wildcard on the way.
+ * `wildcards` is false only at the root, for a topic that starts with $ [MQTT-4.7.2-1].
  * NOLINTNEXTLINE(misc-no-recursion): as deep as --max-topic-levels */
 static void match_below(struct subscriptions *all, struct topic_node *node,
                         struct topic_levels levels, bool wildcards)
 {
     for (; node != NULL; wildcards = true) {
-        /* Asked before the levels run out, because "a/#" matches "a" too. */
+        /* This comes before the test for the last level, because "a/#" matches "a" too. */
         if (wildcards && node->has_hash_child)
             add_match(all, topic_tree_child(&all->tree, node, span_of("#")));
         if (levels.finished) {

@@ -1,5 +1,6 @@
-/* The subscriptions of one loop's sessions and groups, and the matching of a topic against them.
- * Only that loop touches it, so there is no lock. No system calls. */
+/* The subscriptions of one loop's sessions and shared groups, and the matching of a topic against
+ * them. The filters are kept in a tree (topic_tree.h), and each node lists the subscriptions whose
+ * filter ends there. Only the owner loop touches any of it, so there is no lock. */
 #ifndef CORE_STATE_SUBSCRIPTIONS_H
 #define CORE_STATE_SUBSCRIPTIONS_H
 
@@ -11,9 +12,16 @@
 struct session;
 
 enum subscription_kind {
-    SUBSCRIPTION_OWN,    /* a session's ordinary one */
-    SUBSCRIPTION_MEMBER, /* a session's $share/...: matches nothing, since its group does that */
-    SUBSCRIPTION_GROUP,  /* a shared group's */
+    SUBSCRIPTION_OWN,    /* a session's ordinary subscription */
+    SUBSCRIPTION_MEMBER, /* a session's $share/...; it matches nothing, since its group does that */
+    SUBSCRIPTION_GROUP,  /* the one through which a shared group gets its messages */
+};
+
+/* What a SUBSCRIBE asks for one of its filters. */
+struct subscription_request {
+    struct span filter;
+    uint8_t options;     /* the QoS, and the other SUBSCRIBE_ bits of codec/packet.h */
+    uint32_t identifier; /* 0 if the client gave none */
 };
 
 struct filter_node {
@@ -22,16 +30,18 @@ struct filter_node {
 };
 
 struct subscription {
-    struct table_link link; /* by session and node */
+    struct table_link link; /* in `by_session` */
     struct list in_node;
     struct list in_session;
-    struct session *session; /* NULL for a group's */
+    struct session *session; /* NULL in a group's subscription */
     struct topic_node *node;
-    struct identifiers *identifiers; /* NULL, or just one */
+    struct identifiers *identifiers; /* NULL, or a list of one */
+
+    /* One for each kind. Each is written by the module of its name. */
     union {
-        struct replay *replay; /* OWN: while its retained messages are still being sent */
+        struct retained_replay *replay; /* while retained messages are still being sent */
         struct member *member;
-        struct group *group;
+        struct shared_group *group;
     };
     enum subscription_kind kind;
     uint8_t options;
@@ -39,13 +49,16 @@ struct subscription {
 
 struct subscriptions {
     struct topic_tree tree;
-    struct table by_session;
-    struct interest *interest; /* NULL when there is no other loop to tell */
+    struct table by_session;        /* finds a subscription from its session and its node */
+    struct filter_summary *summary; /* NULL when there is no other loop to read it */
+
+    /* The result of the last match, and its topic, so that a repeat of that topic costs nothing.
+     * `last_length` is 0 if the topic was too long to keep, or the subscriptions have changed. */
     struct filter_node **matches;
     size_t match_count;
     size_t match_capacity;
-    uint8_t last_topic[128]; /* what `matches` is for, unless it was too long to keep */
-    size_t last_length;      /* 0 then, and after any change to the subscriptions */
+    uint8_t last_topic[128];
+    size_t last_length;
 };
 
 void subscriptions_init(struct subscriptions *all, bool has_other_loops);
@@ -57,7 +70,7 @@ struct subscription *subscriptions_add(struct subscriptions *all, enum subscript
                                        struct session *session, struct span filter);
 void subscriptions_remove(struct subscriptions *all, struct subscription *subscription);
 
-/* Until the next call, `matches` holds the nodes that have subscriptions and match the topic. */
+/* Fills `matches` with the nodes that match the topic and have subscriptions. */
 void subscriptions_match(struct subscriptions *all, struct span topic);
 
 #endif

@@ -1,48 +1,51 @@
-/* A client id is known by its hash alone: a collision only makes somebody wait for one sync. */
 #include "core/state/tombstones.h"
 
 #include "base/account.h"
 #include "base/hash.h"
-#include "core/shard/worker.h"
 #include "reactor/memory.h"
 
-struct ending {
+/* It keeps only the hash of the client id. If two ids have the same hash, the worst that happens is
+ * that one CONNACK waits for a sync that it did not need. */
+struct tombstone {
     struct table_link link;
     struct list in_order;
     uint64_t position;
 };
 
-static void forget_through(struct endings *endings, uint64_t position)
+void tombstones_init(struct tombstones *tombstones)
 {
-    while (!list_is_empty(&endings->by_position)) {
-        struct ending *oldest = CONTAINER_OF(endings->by_position.next, struct ending, in_order);
+    *tombstones = (struct tombstones){0};
+    list_init(&tombstones->by_position);
+}
+
+void tombstones_free(struct tombstones *tombstones)
+{
+    tombstones_forget_through(tombstones, UINT64_MAX);
+    table_free(&tombstones->by_client_id);
+}
+
+void tombstones_add(struct tombstones *tombstones, struct span client_id, uint64_t position)
+{
+    struct tombstone *tombstone = account_alloc(sizeof *tombstone);
+    tombstone->position = position;
+    table_insert(&tombstones->by_client_id, &tombstone->link, hash_bytes(0, client_id));
+    list_append(&tombstones->by_position, &tombstone->in_order);
+}
+
+void tombstones_forget_through(struct tombstones *tombstones, uint64_t position)
+{
+    while (!list_is_empty(&tombstones->by_position)) {
+        struct tombstone *oldest =
+            CONTAINER_OF(tombstones->by_position.next, struct tombstone, in_order);
         if (oldest->position > position)
             return;
-        list_pop(&endings->by_position);
-        table_remove(&endings->by_client_id, &oldest->link);
+        list_pop(&tombstones->by_position);
+        table_remove(&tombstones->by_client_id, &oldest->link);
         account_free(oldest);
     }
 }
 
-void endings_add(struct worker *worker, struct span client_id, uint64_t position)
+bool tombstones_have(const struct tombstones *tombstones, struct span client_id)
 {
-    forget_through(&worker->endings, store_durable(worker->store));
-    struct ending *ending = account_alloc(sizeof *ending);
-    ending->position = position;
-    table_insert(&worker->endings.by_client_id, &ending->link, hash_bytes(0, client_id));
-    list_append(&worker->endings.by_position, &ending->in_order);
-}
-
-bool endings_are_pending(struct worker *worker, struct span client_id)
-{
-    if (worker->store == NULL)
-        return false;
-    forget_through(&worker->endings, store_durable(worker->store));
-    return table_first(&worker->endings.by_client_id, hash_bytes(0, client_id)) != NULL;
-}
-
-void endings_free(struct endings *endings)
-{
-    forget_through(endings, UINT64_MAX);
-    table_free(&endings->by_client_id);
+    return table_first(&tombstones->by_client_id, hash_bytes(0, client_id)) != NULL;
 }

@@ -53,7 +53,8 @@ struct topic_node *topic_tree_find(const struct topic_tree *tree, struct span to
     return node;
 }
 
-/* Matching asks every node that it passes for these two children; a flag saves the lookup. */
+/* Matching asks every node on its way whether it has a "+" or a "#" child. A flag in the node
+ * answers that without a lookup in the table. */
 static void note_wildcard(struct topic_node *parent, struct span level, bool exists)
 {
     if (topic_level_is(level, '+'))

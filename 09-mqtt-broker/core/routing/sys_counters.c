@@ -1,71 +1,26 @@
-#include "core/routing/sys.h"
+#include "core/routing/sys_counters.h"
 
 #include "base/account.h"
 #include "base/text.h"
-#include "base/wall_clock.h"
-#include "core/session/session.h"
+#include "base/time_units.h"
 #include "core/shard/broker.h"
+#include "core/shard/upcalls.h"
 #include "reactor/memory.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-/* Starts the event's JSON, or returns false if nobody is listening. `channel` may be NULL. */
-static bool begin_event(struct text *json, const char *topic, const struct session *session,
-                        const struct channel *channel)
-{
-    if (!route_may_have_audience(session->worker, span_of(topic)))
-        return false;
-    text_printf(json, "{\"client\":");
-    text_append_json(json, session_client_id(session));
-    if (channel != NULL) {
-        char address[CHANNEL_ADDRESS_SIZE];
-        channel_peer(channel, address);
-        text_printf(json, ",\"user\":");
-        text_append_json(json, session->user);
-        text_printf(json, ",\"address\":");
-        text_append_json(json, span_of(address));
-    }
-    return true;
-}
+enum {
+    MAX_COUNTERS = 32,
+};
 
-static void publish_event(struct text *json, const char *topic, const struct session *session)
-{
-    text_printf(json, "}");
-    const struct message_content event = {
-        .topic = span_of(topic), .payload = text_span(json), .qos = 1};
-    route_unanswered(session->worker, event, NULL);
-    text_free(json);
-}
-
-void sys_announce_online(struct session *session, const struct channel *channel)
-{
-    const char *topic = "$SYS/clients/online";
-    struct text json = {0};
-    if (begin_event(&json, topic, session, channel))
-        publish_event(&json, topic, session);
-}
-
-void sys_announce_offline(struct session *session, const struct channel *channel,
-                          const char *reason)
-{
-    const char *topic = "$SYS/clients/offline";
-    struct text json = {0};
-    if (!begin_event(&json, topic, session, channel))
-        return;
-    text_printf(&json, ",\"reason\":");
-    text_append_json(&json, span_of(reason));
-    publish_event(&json, topic, session);
-}
-
-void sys_announce_drops(struct session *session, uint64_t count)
-{
-    const char *topic = "$SYS/clients/dropped";
-    struct text json = {0};
-    if (session->worker->stopping || !begin_event(&json, topic, session, NULL))
-        return;
-    text_printf(&json, ",\"dropped\":%" PRIu64, count);
-    publish_event(&json, topic, session);
-}
+struct sys_counters {
+    struct broker *broker;
+    struct timer timer;
+    uint64_t published[MAX_COUNTERS]; /* the value of each, when it was last published */
+    uint64_t most_clients;
+    bool has_published;
+};
 
 /* Takes over `value`. */
 static void publish_value(struct broker *broker, const char *name, struct text *value)
@@ -74,7 +29,7 @@ static void publish_value(struct broker *broker, const char *name, struct text *
     text_printf(&topic, "$SYS/broker/%s", name);
     const struct message_content message = {
         .topic = text_span(&topic), .payload = text_span(value), .retain = true};
-    route_unanswered(&broker->workers[0], message, NULL);
+    route_internal_publish(&broker->workers[0], message, NULL);
     text_free(&topic);
     text_free(value);
 }
@@ -92,7 +47,7 @@ static struct event_loop_stats traffic_of(const struct broker *broker)
 
 static void publish_changed_counters(struct broker *broker)
 {
-    struct sys *sys = &broker->sys;
+    struct sys_counters *sys = broker->sys_counters;
     const struct event_loop_stats traffic = traffic_of(broker);
     const uint64_t connected = broker_total(broker, COUNT_CONNECTED);
     const uint64_t sessions = broker_total(broker, COUNT_SESSIONS);
@@ -125,7 +80,7 @@ static void publish_changed_counters(struct broker *broker)
         {"bytes/sent", traffic.bytes_written},
         {"heap/current", account_used()},
     };
-    _Static_assert(sizeof counters / sizeof counters[0] <= SYS_MAX_COUNTERS, "room for each");
+    _Static_assert(sizeof counters / sizeof counters[0] <= MAX_COUNTERS, "room for each");
     for (size_t i = 0; i < sizeof counters / sizeof counters[0]; i++) {
         if (sys->has_published && counters[i].value == sys->published[i])
             continue;
@@ -139,13 +94,11 @@ static void publish_changed_counters(struct broker *broker)
 
 static void publish_counters(struct timer *timer)
 {
-    struct broker *broker = CONTAINER_OF(timer, struct broker, sys.timer);
-    const uint64_t now = wall_clock_ms();
-    struct text uptime = {0};
+    struct broker *broker = CONTAINER_OF(timer, struct sys_counters, timer)->broker;
     if (broker->workers[0].stopping)
         return;
-    text_printf(&uptime, "%" PRIu64 " seconds",
-                now > broker->started_at ? (now - broker->started_at) / MS_PER_SECOND : 0);
+    struct text uptime = {0};
+    text_printf(&uptime, "%" PRIu64 " seconds", broker_stats(broker).uptime_ms / MS_PER_SECOND);
     publish_value(broker, "uptime", &uptime);
     publish_changed_counters(broker);
     event_loop_schedule(broker->workers[0].loop, timer,
@@ -158,12 +111,19 @@ static void start_on_loop(void *context)
     struct text version = {0};
     text_printf(&version, "ninemq version %s", BROKER_VERSION);
     publish_value(broker, "version", &version);
-    broker->sys.timer.run = publish_counters;
-    publish_counters(&broker->sys.timer);
+    publish_counters(&broker->sys_counters->timer);
 }
 
-void sys_start(struct broker *broker)
+void sys_counters_start(struct broker *broker)
 {
-    if (broker->settings->sys_interval_seconds > 0)
-        event_loop_call(broker->workers[0].loop, start_on_loop, broker);
+    if (broker->settings->sys_interval_seconds == 0)
+        return;
+    broker->sys_counters = reactor_alloc(sizeof *broker->sys_counters);
+    *broker->sys_counters = (struct sys_counters){.broker = broker, .timer.run = publish_counters};
+    event_loop_call(broker->workers[0].loop, start_on_loop, broker);
+}
+
+void sys_counters_free(struct broker *broker)
+{
+    free(broker->sys_counters);
 }

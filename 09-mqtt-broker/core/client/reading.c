@@ -1,0 +1,51 @@
+#include "core/client/reading.h"
+
+#include "base/time_units.h"
+#include "core/client/waiting.h"
+#include "reactor/idle_state.h"
+
+enum {
+    MAX_UNREAD_REPLIES = 64 * 1024,
+};
+
+void reading_restart_keep_alive(const struct connection *connection)
+{
+    const uint32_t seconds = connection->keep_alive_suspended ? 0 : connection->keep_alive;
+    idle_state_set(connection->idle, seconds * MS_PER_SECOND * 3 / 2, 0);
+}
+
+void reading_update(struct connection *connection)
+{
+    if (connection->state != CONNECTION_ATTACHED || connection->draining_for_takeover)
+        return;
+    const bool wants_no_input = waiting_is_full(connection) || connection->said_disconnect ||
+                                connection->input_ended || connection->worker->stopping;
+    if (wants_no_input != connection->keep_alive_suspended) {
+        connection->keep_alive_suspended = wants_no_input;
+        reading_restart_keep_alive(connection);
+    }
+    /* A pause for unread replies is the client's own doing, so its keep-alive runs on. */
+    const bool should_read = !wants_no_input && connection->unread_replies <= MAX_UNREAD_REPLIES;
+    struct channel *channel = connection_channel(connection);
+    if (should_read && !channel_is_reading(channel))
+        channel_resume_reading(channel);
+    else if (!should_read)
+        channel_pause_reading(channel);
+}
+
+void reading_count_unread_reply(struct connection *connection)
+{
+    connection->unread_replies++;
+    reading_update(connection);
+}
+
+void reading_forget_unread_replies(struct connection *connection)
+{
+    connection->unread_replies = 0;
+}
+
+void reading_drain_for_takeover(struct connection *connection)
+{
+    connection->draining_for_takeover = true;
+    channel_drain_input(connection_channel(connection));
+}

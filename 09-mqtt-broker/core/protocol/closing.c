@@ -1,0 +1,110 @@
+#include "core/protocol/closing.h"
+
+#include "codec/wire.h"
+#include "core/client/mqtt_encoder.h"
+#include "core/client/reading.h"
+#include "core/client/waiting.h"
+#include "core/protocol/defer.h"
+#include "core/routing/sys_events.h"
+#include "core/session/sender.h"
+#include "core/session/session_lifecycle.h"
+#include "core/shard/broker.h"
+#include "reactor/memory.h"
+
+#include <stdlib.h>
+
+/* If replies are still waiting, connection_resume calls this again as they go out. */
+void connection_close_when_answered(struct connection *connection)
+{
+    if (waiting_is_answered(connection))
+        connection_close(connection, connection_lost);
+    else
+        reading_update(connection);
+}
+
+static void send_disconnect(struct connection *connection, struct fault why)
+{
+    const char *reference = connection->worker->broker->settings->server_reference;
+    struct control_packet packet = {.type = PACKET_DISCONNECT, .reason = (uint8_t)why.reason};
+    enum property_id property = PROPERTY_REASON_STRING;
+    struct span text = span_of(why.rule);
+    if (why.reason == REASON_SHUTTING_DOWN && reference != NULL) {
+        packet.reason = REASON_USE_ANOTHER_SERVER;
+        property = PROPERTY_SERVER_REFERENCE;
+        text = span_of(reference);
+    }
+    uint8_t *start = reactor_alloc(1 + 2 + text.length);
+    uint8_t *end = start;
+    write_u8(&end, property);
+    write_string(&end, text);
+    packet.properties = (struct span){start, (size_t)(end - start)};
+    /* If the text makes the packet too large for the client, leave it out [MQTT-3.14.2-3]. */
+    if (!mqtt_write_control(connection->context, &packet)) {
+        packet.properties.length = 0;
+        mqtt_write_control(connection->context, &packet);
+    }
+    free(start);
+}
+
+/* A DISCONNECT may only follow a CONNACK [MQTT-3.14.0-1]. A client that has not been accepted is
+ * told in a CONNACK instead. */
+static void tell_client(struct connection *connection, struct fault why)
+{
+    if (connection->connack_sent && connection->version == MQTT_5)
+        send_disconnect(connection, why);
+    else if (connection->session == NULL && encode_can_refuse(why.reason, connection->version))
+        mqtt_write_control(connection->context, &(struct control_packet){
+                                                    .type = PACKET_CONNACK,
+                                                    .reason = (uint8_t)why.reason,
+                                                });
+}
+
+/* The session loses its connection before the event is published. Otherwise a client that has
+ * subscribed to that event would be sent it on the connection that is closing. */
+static void leave_session(struct connection *connection, const char *reason)
+{
+    struct session *session = connection->session;
+    broker_return_connection_slot(connection->worker->broker);
+    worker_count(connection->worker, COUNT_CONNECTED, -1);
+    session_set_connection(session, NULL);
+    connection_detach(connection);
+    sys_announce_offline(session, connection_channel(connection), reason);
+    session_detach(session);
+}
+
+void connection_close(struct connection *connection, struct fault why)
+{
+    worker_assert_not_routing(connection->worker);
+    if (connection->state == CONNECTION_CLOSED)
+        return;
+    connection_mark_closed(connection);
+    if (connection->said_disconnect)
+        why = (struct fault){REASON_SUCCESS, "disconnect"};
+    if (why.reason != REASON_SUCCESS && why.reason != REASON_SHUTTING_DOWN)
+        connection_log(connection, "closing: %s", why.rule);
+    if (why.reason != REASON_SUCCESS)
+        tell_client(connection, why);
+    waiting_discard(connection);
+    if (connection->session != NULL)
+        leave_session(connection, why.rule);
+    channel_close(connection_channel(connection), NULL);
+}
+
+void connection_drain_and_close(struct connection *connection, struct fault why)
+{
+    defer_drain(connection);
+    connection_close(connection, why);
+}
+
+void connection_stop_input(struct connection *connection)
+{
+    defer_drain(connection);
+    reading_update(connection);
+}
+
+void connection_shut_down(struct connection *connection)
+{
+    if (connection->state == CONNECTION_ATTACHED)
+        sender_flush(connection->session);
+    connection_close(connection, (struct fault){REASON_SHUTTING_DOWN, "shutdown"});
+}

@@ -1,0 +1,23 @@
+/* The ways in which a connection ends. They all lead to connection_close, the one teardown, which
+ * is declared in shard/upcalls.h. They run on the loop that the connection is on. */
+#ifndef CORE_PROTOCOL_CLOSING_H
+#define CORE_PROTOCOL_CLOSING_H
+
+#include "core/client/connection.h"
+#include "core/shard/upcalls.h"
+
+static const struct fault connection_lost = {REASON_SUCCESS, "connection lost"};
+
+/* For a cause that came after the client's deferred packets, such as a reset. The client did send
+ * those packets, so they are acted on first. */
+void connection_drain_and_close(struct connection *connection, struct fault why);
+
+/* For a client that has finished speaking. It still gets every reply that it is owed. */
+void connection_close_when_answered(struct connection *connection);
+
+/* The two steps of a shutdown, once the worker is stopping. The first acts on the deferred packets
+ * and stops reading. The second sends as much as the client's window allows, and closes. */
+void connection_stop_input(struct connection *connection);
+void connection_shut_down(struct connection *connection);
+
+#endif

@@ -1,0 +1,76 @@
+#include "core/protocol/defer.h"
+
+#include "base/account.h"
+#include "codec/decode.h"
+#include "core/client/reading.h"
+#include "core/client/waiting.h"
+#include "core/protocol/receive.h"
+#include "core/routing/mailbox.h"
+
+enum {
+    MAX_BYTES_AHEAD_OF_DISK = 64 * 1024 * 1024,
+    PACKETS_PER_TURN = 1024,
+};
+
+/* A slow disk holds up only the clients that are waiting for it. The others add nothing to it. */
+static bool is_ahead_of_disk(const struct connection *connection)
+{
+    return !list_is_empty(&connection->waiting->replies.unready) &&
+           persist_pending_bytes(connection->worker) > MAX_BYTES_AHEAD_OF_DISK;
+}
+
+/* Whenever this is true, something will resume the connection later. */
+static bool is_held_up(struct connection *connection)
+{
+    if (mailboxes_are_full(connection->worker)) {
+        waiting_for_progress(connection);
+        return true;
+    }
+    const struct waiting *waiting = connection->waiting;
+    return waiting != NULL &&
+           (waiting->replies.throttles > 0 || waiting->replies.count >= REPLIES_BEFORE_DEFERRING ||
+            is_ahead_of_disk(connection));
+}
+
+static bool has_deferred(const struct connection *connection)
+{
+    return connection->waiting != NULL && !deferred_input_is_empty(&connection->waiting->input);
+}
+
+bool defer_if_needed(struct connection *connection, const struct packet *packet)
+{
+    if (!has_deferred(connection) && (packet->type != PACKET_PUBLISH || !is_held_up(connection)))
+        return false;
+    deferred_input_push(&waiting_of(connection)->input, packet->bytes);
+    reading_update(connection);
+    return true;
+}
+
+/* This may close the connection, and that frees `waiting`. So callers ask has_deferred each time.
+ */
+static void act_on_oldest(struct connection *connection)
+{
+    struct deferred_packet *oldest = deferred_input_pop(&connection->waiting->input);
+    struct packet packet;
+    /* It cannot fail, since the same bytes were decoded when they arrived. */
+    decode_packet((struct span){oldest->bytes, oldest->length}, connection->version, &packet);
+    receive_in_order(connection, &packet);
+    account_free(oldest);
+}
+
+void defer_resume(struct connection *connection)
+{
+    for (size_t count = 0; has_deferred(connection) && !is_held_up(connection); count++) {
+        if (count == PACKETS_PER_TURN) {
+            waiting_for_next_turn(connection);
+            return;
+        }
+        act_on_oldest(connection);
+    }
+}
+
+void defer_drain(struct connection *connection)
+{
+    while (has_deferred(connection))
+        act_on_oldest(connection);
+}

@@ -1,0 +1,11 @@
+/* A client's PUBLISH, and for QoS 2 its PUBREL: check the message, hand it to routing, and answer
+ * (MQTT 5.0, sections 3.3 to 3.7). Owner loop only. */
+#ifndef CORE_PROTOCOL_PUBLISH_H
+#define CORE_PROTOCOL_PUBLISH_H
+
+#include "core/client/connection.h"
+
+void publish_receive(struct connection *connection, const struct packet *packet);
+void publish_receive_pubrel(struct connection *connection, uint16_t id);
+
+#endif

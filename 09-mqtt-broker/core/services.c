@@ -1,0 +1,92 @@
+/* What a feature can ask the core to do for it (include/broker.h). */
+#include "core/routing/route.h"
+#include "core/session/shared_group.h"
+#include "core/shard/broker.h"
+#include "reactor/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* A publish whose caller has yet to be told the result. */
+struct awaited_publish {
+    struct waiter waiter;
+    struct worker *worker;
+    struct ack_condition condition;
+    void (*done)(void *context, int result);
+    void *context;
+};
+
+static void check_publish(struct waiter *waiter)
+{
+    struct awaited_publish *publish = CONTAINER_OF(waiter, struct awaited_publish, waiter);
+    const bool is_met = ack_condition_is_met(publish->worker, publish->condition);
+    const bool may_yet_be_met = publish->condition.pending || persist_is_on(publish->worker);
+    if (!is_met && may_yet_be_met) {
+        worker_wait(publish->worker, waiter);
+        return;
+    }
+    publish->done(publish->context, is_met ? 0 : -ESHUTDOWN);
+    free(publish);
+}
+
+static void await_publish(struct awaited_publish wanted)
+{
+    struct awaited_publish *publish = reactor_alloc(sizeof *publish);
+    *publish = wanted;
+    publish->waiter.resume = check_publish;
+    list_init(&publish->waiter.link);
+    ack_condition_follow(&publish->condition);
+    worker_wait(publish->worker, &publish->waiter);
+    worker_resume_waiters(publish->worker); /* the condition may be met already */
+}
+
+int broker_publish(struct broker *broker, struct event_loop *loop, struct message_content content,
+                   void (*done)(void *context, int result), void *context)
+{
+    struct awaited_publish publish = {
+        .worker = broker_worker_on(broker, loop), .done = done, .context = context};
+    if (publish.worker->stopping)
+        return -ESHUTDOWN;
+    if (content.qos > 0 && full_groups_match(&broker->full_groups, content.topic))
+        return -ENOBUFS;
+    struct message view;
+    message_begin_view(&view, &content);
+    const bool is_routed = route_publish(publish.worker, &(struct publication){.message = &view},
+                                         NULL, &publish.condition);
+    message_end_view(&view);
+    if (!is_routed)
+        return -ENOBUFS;
+    await_publish(publish);
+    return 0;
+}
+
+void broker_count_drop(struct broker *broker, struct event_loop *loop)
+{
+    worker_count(broker_worker_on(broker, loop), COUNT_DROPPED, 1);
+}
+
+struct retirement {
+    bool (*should_retire)(void *context, struct span name, bool has_messages);
+    void *context;
+};
+
+static void retire_own_groups(struct worker *worker, void *context)
+{
+    const struct retirement *retirement = context;
+    for (size_t i = 0; i < worker->groups.bucket_count; i++) {
+        for (struct table_link *link = worker->groups.buckets[i]; link != NULL; link = link->next) {
+            struct shared_group *group = CONTAINER_OF(link, struct shared_group, link);
+            if (retirement->should_retire(retirement->context, group->name,
+                                          group->queue.first < group->queue.end))
+                shared_group_retire(group);
+        }
+    }
+}
+
+void broker_retire_groups(struct broker *broker,
+                          bool (*should_retire)(void *context, struct span name, bool has_messages),
+                          void *context)
+{
+    broker_on_each_worker_with(broker, retire_own_groups,
+                               &(struct retirement){should_retire, context});
+}
