@@ -7,7 +7,7 @@ endif
 
 .PHONY: deps test check replay sanitize interop lint have-criterion
 .PHONY: suites run-suites lint-format lint-sources lint-copies lint-links lint-scripts
-.PHONY: lint-translations translated
+.PHONY: lint-layers lint-translations translated
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -52,9 +52,9 @@ interop: ## Drive the servers with real peers: mosquitto's clients, nc, gdb... O
 	@$(MAKE) -s $(PARALLEL) servers ninebench
 	@tests/harness/run-scripts.sh $(wildcard tests/interop/$(or $(ONLY),*).sh)
 
-lint: ## Check format, warnings, clang-tidy, scripts, copies, libraries and translations. ONLY=folder narrows it
+lint: ## Check format, warnings, clang-tidy, scripts, copies, layers, libraries and translations. ONLY=folder narrows it
 	@$(MAKE) -s $(PARALLEL) --keep-going --output-sync lint-format lint-sources \
-	    $(if $(ONLY),,lint-scripts lint-copies lint-links lint-translations)
+	    $(if $(ONLY),,lint-scripts lint-copies lint-links lint-translations lint-layers)
 
 translated: ## Mark a translation as up to date: PAGE=01-blocking/README.zh.md
 	@tests/course/translations.sh mark $(PAGE)
@@ -170,6 +170,9 @@ lint-scripts:
 
 lint-copies:
 	tests/course/copies.sh check
+
+lint-layers:
+	tests/course/layers.sh
 
 lint-translations:
 	tests/course/translations.sh check
