@@ -19,7 +19,30 @@ extern bool reactor_tracing;
 /* Costs one branch, and evaluates no argument, while tracing is off. */
 #define REACTOR_TRACE(...) (reactor_tracing ? reactor_trace(__VA_ARGS__) : (void)0)
 
+enum reactor_log_level {
+    REACTOR_LOG_ERROR,   /* the program cannot do what it was asked to */
+    REACTOR_LOG_WARNING, /* something was refused, dropped or cut off, and the program goes on */
+    REACTOR_LOG_INFO,    /* an ordinary event, such as a connect */
+    REACTOR_LOG_DEBUG,
+};
+
+/* Until this is called, every line is written, as bare text. From then on, lines of later levels
+ * are left out, and each line starts with the time in UTC and its level:
+ *
+ *     2026-03-01T09:30:00.250Z warning fd 9 (10.0.0.7:4711): closing: ...
+ *
+ * The level is the same for the whole process. */
+void reactor_log_set_level(enum reactor_log_level level);
+
+/* Whether a line of this level would be written. It saves preparing one that would not. */
+bool reactor_log_wants(enum reactor_log_level level);
+
+void reactor_log_at(enum reactor_log_level level, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* The same at REACTOR_LOG_ERROR, which is never left out. */
 void reactor_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 void reactor_trace(const char *verb, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* How many lines have been dropped since the program started. */

@@ -33,8 +33,9 @@ static void back_off(struct acceptor *acceptor, int error)
 {
     uint64_t now_ms = event_loop_now_ms(acceptor->loop);
     if (now_ms >= acceptor->quiet_until_ms)
-        reactor_log("accept: %s: new connections wait until others close%s", strerror(error),
-                    error == EMFILE ? "; raise the descriptor limit with ulimit -n" : "");
+        reactor_log_at(REACTOR_LOG_WARNING, "accept: %s: new connections wait until others close%s",
+                       strerror(error),
+                       error == EMFILE ? "; raise the descriptor limit with ulimit -n" : "");
     acceptor->quiet_until_ms = now_ms + SAME_SHORTAGE_MS;
     (void)event_loop_watch(acceptor->loop, &acceptor->watcher, 0); /* removing cannot fail */
     event_loop_schedule(acceptor->loop, &acceptor->retry, RETRY_MS);

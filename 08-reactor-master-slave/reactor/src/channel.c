@@ -53,7 +53,8 @@ static void update_interest(struct channel *channel)
 {
     int result = event_loop_watch(channel->loop, &channel->watcher, wanted_events(channel));
     if (result < 0) {
-        reactor_log("fd %d: closing: epoll_ctl: %s", channel_fd(channel), strerror(-result));
+        reactor_log_at(REACTOR_LOG_WARNING, "fd %d: closing: epoll_ctl: %s", channel_fd(channel),
+                       strerror(-result));
         channel_abort(channel);
     }
 }

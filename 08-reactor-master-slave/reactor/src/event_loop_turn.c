@@ -111,9 +111,10 @@ static void read_channels(struct event_loop *loop)
         if (was_hogged(loop, after_ns - before_ns)) {
             char peer[CHANNEL_ADDRESS_SIZE];
             channel_peer(channel, peer);
-            reactor_log("fd %d (%s) held %s for %" PRIu64 " ms, and its other channels waited",
-                        channel_fd(channel), peer, loop->name,
-                        (after_ns - before_ns) / REACTOR_NS_PER_MS);
+            reactor_log_at(REACTOR_LOG_WARNING,
+                           "fd %d (%s) held %s for %" PRIu64 " ms, and its other channels waited",
+                           channel_fd(channel), peer, loop->name,
+                           (after_ns - before_ns) / REACTOR_NS_PER_MS);
         }
         before_ns = after_ns;
     }
@@ -182,8 +183,9 @@ static void count_turn(struct event_loop *loop, uint64_t task_ns)
     if (turn_ns > counters->peak_turn_ns)
         counters->peak_turn_ns = turn_ns;
     if (was_hogged(loop, task_ns))
-        reactor_log("tasks and timers held %s for %" PRIu64 " ms, and its channels waited",
-                    loop->name, task_ns / REACTOR_NS_PER_MS);
+        reactor_log_at(REACTOR_LOG_WARNING,
+                       "tasks and timers held %s for %" PRIu64 " ms, and its channels waited",
+                       loop->name, task_ns / REACTOR_NS_PER_MS);
 }
 
 void event_loop_turn(struct event_loop *loop)

@@ -112,8 +112,9 @@ static void prepend_length(struct handler_context *context, struct pipeline_mess
     for (size_t i = framer->width; i > 0; i--, rest >>= CHAR_BIT)
         prefix[i - 1] = (uint8_t)rest;
     if (rest != 0) {
-        reactor_log("fd %d: closing: a frame of %zu bytes is too long for its length field",
-                    channel_fd(context->channel), message->bytes.length);
+        reactor_log_at(REACTOR_LOG_WARNING,
+                       "fd %d: closing: a frame of %zu bytes is too long for its length field",
+                       channel_fd(context->channel), message->bytes.length);
         channel_close(context->channel, NULL); /* so the write below fails, and tells its future */
     }
     write_with_prefix(context, (struct byte_slice){prefix, framer->width, NULL}, message->bytes,

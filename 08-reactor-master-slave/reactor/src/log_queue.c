@@ -20,7 +20,7 @@
 
 enum {
     RING_SIZE = 1 << 20,
-    NOTICE_SIZE = 96,  /* kept free for the line that reports a gap */
+    NOTICE_SIZE = LOG_STAMP_SIZE + 96, /* kept free for the line that reports a gap */
     PATIENCE_MS = 2000 /* a reader that takes nothing for this long is given up on */
 };
 
@@ -65,6 +65,7 @@ static void report_gap(void)
     if (queue.dropped == queue.dropped_and_reported)
         return;
     char notice[NOTICE_SIZE];
+    put(notice, log_stamp(REACTOR_LOG_WARNING, notice));
     int length = snprintf(notice, sizeof notice,
                           "%" PRIu64 " log lines were dropped: stderr was not read fast enough\n",
                           queue.dropped - queue.dropped_and_reported);

@@ -162,7 +162,8 @@ void handler_fire_error(struct handler_context *context, const char *cause)
     }
     char peer[CHANNEL_ADDRESS_SIZE];
     channel_peer(context->channel, peer);
-    reactor_log("fd %d (%s): closing: %s", channel_fd(context->channel), peer, cause);
+    reactor_log_at(REACTOR_LOG_WARNING, "fd %d (%s): closing: %s", channel_fd(context->channel),
+                   peer, cause);
     channel_close(context->channel, NULL);
 }
 
