@@ -37,7 +37,7 @@ static void start_loops(struct listeners *listeners, const struct settings *sett
     const struct event_loop_group_options boss = {
         .name = "boss", .unnumbered = true, .loops = 1, .trigger = settings->trigger};
     const struct event_loop_group_options workers = {
-        .name = "worker", .loops = settings->threads, .trigger = settings->trigger};
+        .name = "worker", .loops = (unsigned)settings->threads, .trigger = settings->trigger};
     must(event_loop_group_start(&listeners->boss, &boss), "start the boss loop");
     must(event_loop_group_start(&listeners->workers, &workers), "start the worker loops");
 }

@@ -50,7 +50,7 @@ static const char *parse_limit(struct span text, struct query *query)
     uint64_t limit;
     if (!text_to_number(text, QUERY_MOST_ROWS, &limit) || limit == 0)
         return "limit must be from 1 to 200";
-    query->limit = limit;
+    query->limit = (size_t)limit;
     return NULL;
 }
 

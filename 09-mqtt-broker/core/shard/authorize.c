@@ -24,7 +24,7 @@ static bool rules_apply(const struct worker *worker, struct identity who)
 
 static struct fault check_own_rules(const struct limits *limits, struct span topic)
 {
-    if (topic_is_deeper_than(topic, limits->topic_levels))
+    if (topic_is_deeper_than(topic, (size_t)limits->topic_levels))
         return (struct fault){REASON_BAD_TOPIC, too_deep};
     if (topic_is_system(topic))
         return (struct fault){REASON_NOT_AUTHORIZED, "only the broker publishes under $SYS/"};
@@ -56,7 +56,7 @@ struct fault authorize_subscribe(const struct worker *worker, struct identity wh
         if (authorize_is_internal(worker, group) && !authorize_is_internal(worker, who.client_id))
             return (struct fault){REASON_NOT_AUTHORIZED, "that group is kept for the broker's use"};
     }
-    if (topic_is_deeper_than(filter, worker->limits->topic_levels))
+    if (topic_is_deeper_than(filter, (size_t)worker->limits->topic_levels))
         return (struct fault){REASON_BAD_FILTER, too_deep};
     if (rules_apply(worker, who) &&
         !worker->broker->access_hooks->may_subscribe(worker->access, &who, filter))
