@@ -121,7 +121,7 @@ Test(http, bad_input_gets_its_rule_and_harms_nobody)
 {
     viewer_start(NULL);
     struct device *lamp = device_connect(broker->port, "lamp");
-    expect_refusal("\x16\x03\x01", 400, "plain HTTP");
+    expect_refusal("\x16\x03\x01", 400, "the client speaks TLS");
     expect_refusal("GET / HTTP/1.1\n", 400, "must end in CRLF");
     expect_refusal("GET / HTTP/2\r\n\r\n", 400, "METHOD TARGET HTTP/1.1");
     expect_refusal("GET / HTTP/1.0\r\nno colon\r\n\r\n", 400, "NAME: VALUE");
