@@ -35,7 +35,7 @@ class Cast {
 
   at(index, followed) {
     const isConnection = (descriptor) => descriptor?.kind === "connection";
-    const wanted = [followed, ...(this.run.steps[index].stranded ?? [])].filter(isConnection);
+    const wanted = [followed, this.run.steps[index].stranded].filter(isConnection);
     const subject = [this.run.steps[index].subject].filter((descriptor) => this.others.includes(descriptor));
     return {
       connections: this.choose(this.run.connections, MOST_CONNECTIONS, index, wanted, (step) => step.touches.filter(isConnection)),

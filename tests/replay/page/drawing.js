@@ -64,7 +64,7 @@ class Drawing {
 
   // An arrowhead whose tip is at (x, y). It points right at 0 degrees, and down at 90.
   head(x, y, degrees, fill = INK, size = 14) {
-    this.add("path", { d: `M0 0L${-size} ${-size * 0.6}V${size * 0.6}Z`, fill, transform: `translate(${x} ${y}) rotate(${degrees})` });
+    this.add("path", { d: `M0 0L${-size} ${-size * 0.6}V${size * 0.6}Z`, fill, stroke: WHITE, transform: `translate(${x} ${y}) rotate(${degrees})` });
   }
 
   // An S-shaped arrow that leaves and arrives level.

@@ -22,7 +22,7 @@ function markStranded(run) {
     while (next <= step.index || (run.steps[next] && !run.steps[next].thread)) next++;
     if (awake.size > 0 || suspects.size === 0) continue;
     const waking = run.steps[next];
-    if (!waking || (waking.time - step.time > LONG_SLEEP && !waking.from)) step.stranded = [suspects.values().next().value];
+    if (!waking || (waking.time - step.time > LONG_SLEEP && !waking.from)) step.stranded = suspects.values().next().value;
   }
 }
 
@@ -30,12 +30,12 @@ function describeStranded(descriptor, state) {
   const what = descriptor.kind === "listener"
     ? `${counted(state.receive, "connection")} in the backlog of fd ${state.fd}`
     : `${counted(state.receive, "byte")} unread in fd ${state.fd}`;
-  return `The server sleeps with ${what}. It is edge-triggered (ET), so epoll said so once, and will not say so again until more arrives.`;
+  return `The server sleeps with ${what}. Edge-triggered epoll told it once, and is silent until more arrives.`;
 }
 
 // Returns { text, isFault }, or null.
 function findingAt(run, step) {
-  if (step.stranded) return { text: describeStranded(step.stranded[0], step.stranded[0].at(step.index)), isFault: true };
+  if (step.stranded) return { text: describeStranded(step.stranded, step.stranded.at(step.index)), isFault: true };
   if (step.type === "gap") return { text: `This replay is cut: ${number(step.lost)} calls are left out here.` };
   if (step.call?.injected && step.type === "call")
     return { text: "The test chose this result. Linux could have given it at this moment." };

@@ -53,7 +53,7 @@ class Picture {
     const { drawing, run, shown } = this, { clients, kernel, fd, queues, asked, ready, returned, threads } = this.columns;
     const some = (part, whole) => (part.length < whole ? ` (${part.length} of ${number(whole)})` : "");
     const title = (column, text, x = column.x) => drawing.text(x, 17, text, { size: 21, style: "bold", room: column.width });
-    const under = (column, text, y, style) => drawing.text(column.middle, y, text, { size: 17, anchor: "middle", room: column.width + 4, style });
+    const under = (column, text, y, style) => drawing.text(column.middle, y, text, { size: drawing.width < 1100 ? 15 : 16, anchor: "middle", room: column.width, style });
     drawing.box(kernel.x, 0, kernel.width, this.bottom + 2, { fill: PALE, round: 10 });
     title(clients, `Clients${some(shown.connections, run.connections.length)}`);
     if (!run.hasActs) drawing.text(clients.x, 42, "inferred", { size: 17, style: "soft inferred" });
@@ -64,7 +64,7 @@ class Picture {
     const [set] = this.cast.sets;
     const { held, turns } = set.at(this.index);
     under(asked, { epoll: "interest list", select: "fd_set", poll: "pollfd array" }[set.kind], 18, "bold");
-    under(asked, set.kind === "epoll" ? ["kept by the kernel", "kernel keeps it"] : held ? [`handed over ${counted(turns, "time")}`, `copy no. ${number(turns)}`] : ["the kernel has forgotten it", "forgotten"], 42, "soft");
+    under(asked, set.kind === "epoll" ? ["kept by the kernel", "in the kernel"] : held ? [`handed over ${counted(turns, "time")}`, `copy no. ${number(turns)}`] : ["the kernel has forgotten it", "forgotten"], 42, "soft");
     under(ready, set.kind === "epoll" ? ["ready list", "ready"] : "ready", 18, "bold");
     under(ready, "inferred", 42, "soft inferred");
     under(returned, "the wait", 18, "bold");
@@ -119,9 +119,10 @@ class Picture {
       return [totals, line("still waits for", "bold", BAD), line(owed, "bold", BAD)];
     }
     const what = state.did.packets?.[0]?.name ?? contents(state.did, act.data, act.size);
-    const did = { connect: "connected", send: `sent ${what}`, receive: `got ${what}`, close: "has closed", lose: "was cut off", "give up": "waited" }[act.kind];
+    const did = { connect: "connected", send: [`sent ${what}`, `sent ${number(act.size)}`], receive: [`got ${what}`, `got ${number(act.size)}`], close: "has closed", lose: "was cut off", "give up": "waited" }[act.kind];
     const lines = [line(did)];
-    if (answer && !connection.isMqtt && state.client !== "gone") lines.push(line(["answered after", "reply after"], "soft"), line(`${counted(answer.calls, "call")}, ${duration(answer.time)}`, "bold"));
+    if (act.size > SHORT_MESSAGE && act.size < state.sent) lines.push(line([`in all: sent ${number(state.sent)}`, `of ${number(state.sent)}`], "soft"));
+    if (answer && act.size <= SHORT_MESSAGE && !connection.isMqtt && state.client !== "gone") lines.push(line(["answered after", "reply after"], "soft"), line(`${counted(answer.calls, "call")}, ${duration(answer.time)}`, "bold"));
     return lines;
   }
 
@@ -132,7 +133,7 @@ class Picture {
   drawQueues(group, connection, state, row) {
     const [inbound, outbound] = this.queueLevels(row), { call, type, subject } = this.step;
     const moved = (action) => (type === "call" && subject === connection && call.action === action && !call.peeking ? Math.max(call.result, 0) : 0);
-    const isStranded = this.step.stranded?.includes(connection);
+    const isStranded = this.step.stranded === connection;
     this.drawQueue(group, inbound, row.height * 0.38, { name: ["receive queue", "receive"], bytes: state.receive, guessed: state.guessed,
       gone: moved("read"), colour: isStranded ? BAD : colourOf(connection), note: isStranded ? " unread" : "" });
     this.drawQueue(group, outbound, row.height * 0.38, { name: ["send queue", "send"], bytes: state.send, gone: 0,
@@ -161,7 +162,7 @@ class Picture {
       timer: ["timerfd"], signal: ["signalfd"],
     }[descriptor.kind] ?? ["another descriptor", "other"];
     const room = (descriptor.kind === "file" ? returned.end : queues.end) - queues.x;
-    group.text(queues.x, row.middle, words, { size: 17, room, style: waiting ? "bold" : "soft", fill: this.step.stranded?.includes(descriptor) ? BAD : undefined });
+    group.text(queues.x, row.middle, words, { size: 17, room, style: waiting ? "bold" : "soft", fill: this.step.stranded === descriptor ? BAD : undefined });
   }
 
   drawWatch(group, descriptor, state, row) {
@@ -180,7 +181,7 @@ class Picture {
     const trigger = state.set.kind === "epoll" && (state.asked & EDGE ? ["edge-triggered", "edge"] : ["level-triggered", "level"]);
     chip(asked, isTall ? [owner, flags, trigger].filter(Boolean) : [owner ? [`${owner}: ${flags}`, owner] : flags],
       isCurrent ? { fill: INK } : held ? { fill: NIGHT, stroke: SOFT } : { stroke: LINE, dashed: true }, isCurrent ? "white bold" : held ? "" : "soft");
-    if (this.step.stranded?.includes(descriptor)) chip(ready, isTall ? ["no new", "edge"] : ["no edge"], { stroke: BAD, thick: 3 }, "bad bold inferred");
+    if (this.step.stranded === descriptor) chip(ready, isTall ? ["no new", "edge"] : ["no edge"], { stroke: BAD, thick: 3 }, "bad bold inferred");
     else if (isReady(state)) chip(ready, ["ready"], { fill: READY }, "bold inferred");
     if (state.returned) {
       const names = flagNames(state.returned);

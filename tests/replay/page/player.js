@@ -56,7 +56,7 @@ class Panel {
     this.part(".finding").classList.toggle("notice", !finding?.isFault);
     const since = (key) => Math.max(tally[key] - this.uncounted[key], 0);
     const counts = ["wait", "read", "write"].map((noun) => counted(since(`${noun}s`), noun));
-    if (this.cast.sets.size > 0) counts.push(`${counted(since("handed"), "fd")} handed over`);
+    if (this.run.tally.handed > this.uncounted.handed && this.cast.sets.size > 0) counts.push(`${counted(since("handed"), "fd")} handed over`);
     this.part(".tally").textContent = counts.join(" · ");
   }
 }

@@ -30,7 +30,7 @@ class Run {
   notices = new Map(); // for each condition variable, the step that last signalled it
   tally = NO_CALLS;
   deepestQueue = 1;
-  beat = 0;
+  beat = 0; // twice the scene's, and one more once slow work has ended, since that is much later
 
   constructor(recorded) {
     this.label = readable(recorded.label);
@@ -40,7 +40,7 @@ class Run {
     this.survey();
     this.events.forEach((event, position) => this.take(event, position));
     if (this.steps.length === 0) this.addStep({ type: "empty", time: 0 });
-    this.opening = Math.max(this.steps.findLastIndex((step) => step.beat <= (recorded.opening_beat ?? 0)), 0);
+    this.opening = Math.max(this.steps.findLastIndex((step) => step.beat <= 2 * (recorded.opening_beat ?? 0) + 1), 0);
     this.finishThreads();
     markStranded(this);
   }
@@ -178,7 +178,7 @@ class Run {
       this.measure(this.byPort.get(act.port), act);
       return;
     }
-    this.beat = act.beat;
+    this.beat = 2 * act.beat;
     if (act.kind === "connect") this.byPort.set(act.port, this.addConnection(readable(act.client)));
     const client = act.client && this.byPort.get(act.port);
     const step = this.addStep(event, { subject: client });
@@ -222,6 +222,7 @@ class Run {
     const subject = this.subjectOf(call);
     if (call.returned && call.action !== "sync" && this.wouldNotSleep(call, subject)) return;
     const thread = this.threadOf(call);
+    if (!call.returned && this.stillSpins(thread, call)) return;
     const step = this.addStep(event, { thread, subject });
     call.enterStep = step;
     if (subject) this.open(subject, call.fd);
@@ -239,9 +240,16 @@ class Run {
     return call.action !== "write" && subject?.now.receive > 0;
   }
 
+  // The recording of a spin often ends inside one more of its calls.
+  stillSpins(thread, call) {
+    if (thread.now.phase !== "spinning") return false;
+    return !canSleep(call) || (isWait(call) && this.setOf(call, thread).returned.some((descriptor) => isReady(descriptor.now)));
+  }
+
   takeCall(event, position) {
     const { call } = event;
     const thread = this.threadOf(call);
+    if (call.action === "sleep") this.beat |= 1;
     const step = this.addStep(event, { thread, subject: this.subjectOf(call) });
     const spins = call.repeats >= SPINNING && !isLongSleep(call);
     thread.change(step.index, { phase: call.action === "end" ? "ended" : spins ? "spinning" : "running", step });
@@ -282,7 +290,6 @@ class Run {
     set.thread = thread;
     for (const descriptor of set.returned) descriptor.change(index, { returned: 0 });
     set.returned = [];
-    this.count({ waits: 1 + call.repeats });
     if (set.kind === "epoll") return;
     const members = call.watches.filter(([fd]) => fd >= 0).map(([fd, asked]) => [this.descriptorAt(fd), fd, asked]);
     const isWhole = call.watches.length === call.watch_total;
@@ -300,6 +307,7 @@ class Run {
   endWait(step, position) {
     const { call, index } = step;
     if (!call.enterStep) this.beginWait(step);
+    this.count({ waits: 1 + call.repeats });
     const set = (step.set = this.setOf(call, step.thread));
     if (set.kind !== "epoll") set.change(index, { held: false });
     step.ready = call.watches.filter(([fd, , ready]) => ready && fd >= 0).map(([fd, , ready]) => [this.descriptorAt(fd), ready]);

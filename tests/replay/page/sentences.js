@@ -1,5 +1,7 @@
 // One plain sentence for each step, and the word or two that stand for it in a lane.
 
+const SHORT_MESSAGE = 32; // bytes; a longer one is counted, not quoted
+
 const clientName = (connection) => (/^[a-z]{2}/.test(connection.name) ? `the ${connection.name}` : `client ${connection.name}`);
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
@@ -12,7 +14,7 @@ function descriptorName(descriptor, index) {
 
 function contents(step, bytes, size) {
   if (step.packets?.length) return listed(step.packets.map((packet) => packet.text));
-  return (size <= 32 && quoted(bytes.slice(0, size), size)) || counted(size, "byte");
+  return (size <= SHORT_MESSAGE && quoted(bytes.slice(0, size), size)) || counted(size, "byte");
 }
 
 function readiness(mask) {
@@ -151,11 +153,13 @@ function labelsOf(step) {
   }
   if (!call) return ["cut"];
   if (call.action === "start" || call.action === "end") return [`${call.action}s`];
-  const name = call.name.replace(/^pthread_/, "");
-  const short = isWait(call) ? "wait" : { epoll_ctl: "ctl", notify: "signal", await: "wait" }[call.action] ?? call.action;
+  if (call.action === "sleep") return step.type === "enter" ? ["held up"] : ["goes on"];
+  const name = call.name.replace(/^pthread_(?=cond)/, "");
+  const short = isWait(call) ? "wait" : { epoll_ctl: "ctl", notify: "signal" }[call.action] ?? call.action;
   if (step.type === "enter") return call.action === "sync" ? [name, short] : canSleep(call) ? ["sleeps", "sleep"] : [name, short];
   if (call.action === "sync") return ["synced"];
   if (call.error) return [`${name} ${call.error}`, call.error];
+  if (call.action === "await") return ["wakes"];
   if (packet) return [`${name} ${packet}`, packet, name];
   const moved = step.subject?.kind === "connection" && ["read", "write"].includes(call.action);
   return moved ? [`${name} ${number(call.result)}`, name, short] : [name, short];
