@@ -1,39 +1,56 @@
-/* A worker that has stopped turning. The broker's log goes to a pipe that the test fills, so the
- * next worker to log a line blocks, until the test reads the pipe. */
+/* A worker that has stopped turning. The test holds its thread as a debugger would, in the middle
+ * of a turn, and later lets it go. */
 #include "viewer.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
-static int log_pipe;
+static pid_t worker;
+
+static pid_t find_thread(const char *name)
+{
+    DIR *threads = proc_open(broker->pid, "task");
+    struct proc_thread thread = {0};
+    for (pid_t id; strcmp(thread.name, name) != 0; proc_read_thread(broker->pid, id, &thread)) {
+        id = proc_next(threads);
+        cr_assert_geq(id, 0, "the broker has no thread named %s", name);
+    }
+    closedir(threads);
+    return thread.id;
+}
+
+/* Lets the worker run up to its next system call, or out of it, and says which call that is. */
+static long step_to_next_call(void)
+{
+    harness_must(ptrace(PTRACE_SYSCALL, worker, NULL, NULL), "PTRACE_SYSCALL");
+    harness_must(waitpid(worker, NULL, __WALL), "waitpid");
+    const char *path = scratch_printf("/proc/%d/task/%d/syscall", broker->pid, worker);
+    return strtol(scratch_read_file(path), NULL, 10);
+}
 
 static void start_and_stick(void)
 {
-    const char *path = scratch_printf("%s/log", scratch_folder());
-    cr_assert_eq(mkfifo(path, S_IRWXU), 0);
-    log_pipe = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    cr_assert_geq(log_pipe, 0);
-    broker = process_start("sh",
-                           WORDS("-c", "exec \"$0\" --port 0 --http-port 0 --threads 1 2>\"$1\"",
-                                 stage_server_path(9), path),
-                           NULL);
-    broker->port = process_await_port(broker, 0);
+    broker = stage_start(9, WORDS("--http-port", "0", "--threads", "1"));
     http_port = process_await_port(broker, 1);
-    tcp_await(log_pipe, POLLIN, "the line about --data-dir");
     struct device *device = device_connect(broker->port, "rude");
-    while (write(log_pipe, "x", 1) == 1)
-        continue;
+    usage_await_idle(broker);
+    worker = find_thread("worker-1");
+    harness_must(ptrace(PTRACE_SEIZE, worker, NULL, NULL), "PTRACE_SEIZE");
+    harness_must(ptrace(PTRACE_INTERRUPT, worker, NULL, NULL), "PTRACE_INTERRUPT");
+    harness_must(waitpid(worker, NULL, __WALL), "waitpid");
     device_send_hex(device, "00 00");
+    while (step_to_next_call() != SYS_recvfrom)
+        continue;
     viewer_await("/api/status", "\"waiting_ratio\":0.0000,");
 }
 
 static void release(void)
 {
-    for (char bytes[4096]; read(log_pipe, bytes, sizeof bytes) > 0;)
-        continue;
+    harness_must(ptrace(PTRACE_DETACH, worker, NULL, NULL), "PTRACE_DETACH");
 }
 
 Test(stuck, healthz_says_so_lists_give_up_and_both_recover)
