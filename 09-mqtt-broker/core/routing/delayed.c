@@ -10,17 +10,13 @@
 
 enum {
     RELEASES_PER_TURN = 512,
-    /* Timers do not notice when somebody sets the wall clock. Waking this often does. */
-    LONGEST_SLEEP_MS = 1000,
 };
 
 static void set_timer(struct delayed *delayed)
 {
     if (delayed->heap.count == 0)
         return;
-    uint64_t sleep_ms = clock_ms_until(delayed->heap.items[0].due_at);
-    if (sleep_ms > LONGEST_SLEEP_MS)
-        sleep_ms = LONGEST_SLEEP_MS;
+    const uint64_t sleep_ms = clock_ms_until(delayed->heap.items[0].due_at);
     event_loop_schedule(delayed->worker->loop, &delayed->timer, sleep_ms > 0 ? sleep_ms : 1);
 }
 

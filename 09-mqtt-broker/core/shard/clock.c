@@ -1,10 +1,11 @@
 #include "core/shard/clock.h"
 
+#include "base/steady_clock.h"
 #include "reactor/clock.h"
 
 uint64_t clock_now_ms(void)
 {
-    return reactor_clock_ns(CLOCK_REALTIME) / REACTOR_NS_PER_MS;
+    return steady_clock_ms();
 }
 
 uint64_t clock_ms_until(uint64_t time)

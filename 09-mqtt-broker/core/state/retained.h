@@ -3,7 +3,7 @@
  * All loops share this one table, under one lock. The lock is taken for a retained publish and for
  * each slice of a search. An ordinary delivery never takes it.
  *
- * `now` is the time in milliseconds since 1970. Messages that have expired by then are removed as a
+ * `now` is the time on the broker's clock. Messages that have expired by then are removed as a
  * search passes them. */
 #ifndef CORE_STATE_RETAINED_H
 #define CORE_STATE_RETAINED_H
