@@ -1,6 +1,5 @@
 #include "core/client/reply_queue.h"
 
-#include "base/account.h"
 #include "core/client/mqtt_encoder.h"
 #include "core/client/reading.h"
 #include "core/client/waiting.h"
@@ -21,7 +20,6 @@ static struct reply *reply_new(const struct control_packet *packet)
         byte_buf_new(sizeof(struct reply) + packet->properties.length + packet->codes.length);
     struct reply *reply = (struct reply *)buffer->data;
     uint8_t *bytes = (uint8_t *)(reply + 1);
-    account_adjust((int64_t)buffer->capacity);
     reply->buffer = buffer;
     reply->packet = *packet;
     reply->packet.properties = span_copy(&bytes, packet->properties);
@@ -31,7 +29,6 @@ static struct reply *reply_new(const struct control_packet *packet)
 
 static void reply_free(const struct reply *reply)
 {
-    account_adjust(-(int64_t)reply->buffer->capacity);
     byte_buf_release(reply->buffer);
 }
 

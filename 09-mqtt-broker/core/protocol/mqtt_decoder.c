@@ -15,7 +15,6 @@ enum {
 struct mqtt_decoder {
     struct decoder frames;
     const struct limits *limits;
-    uint32_t held_bytes; /* of a partial packet, as last told to the memory account */
     enum mqtt_version version;
 };
 
@@ -84,34 +83,22 @@ static size_t decode_one(struct handler_context *context, const struct byte_slic
     return length;
 }
 
-static void report_held_bytes(struct mqtt_decoder *decoder)
-{
-    const struct byte_buf *held = decoder->frames.held;
-    const uint32_t bytes = held != NULL ? (uint32_t)held->capacity : 0;
-    if (bytes != decoder->held_bytes)
-        account_adjust((int64_t)bytes - decoder->held_bytes);
-    decoder->held_bytes = bytes;
-}
-
 static void on_read(struct handler_context *context, struct pipeline_message *message)
 {
     struct mqtt_decoder *decoder = handler_state(context);
     decoder_read(&decoder->frames, context, message->bytes, decode_one);
-    report_held_bytes(decoder);
 }
 
 static void on_event(struct handler_context *context, enum channel_event event)
 {
     struct mqtt_decoder *decoder = handler_state(context);
     decoder_event(&decoder->frames, context, event, decode_one);
-    report_held_bytes(decoder);
 }
 
 static void on_removed(struct handler_context *context)
 {
     struct mqtt_decoder *decoder = handler_state(context);
     decoder_release(&decoder->frames);
-    account_adjust(-(int64_t)decoder->held_bytes);
 }
 
 static const struct handler mqtt_decoder_handler = {

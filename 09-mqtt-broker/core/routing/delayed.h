@@ -1,6 +1,6 @@
 /* Messages published to $delayed/SECONDS/TOPIC. The loop that received one keeps it until it is
- * due, and then publishes it to TOPIC. Due times are stored (shard/clock.h), so a restart does not reset
- * them. Functions are for the worker's own loop unless their comments say otherwise. */
+ * due, and then publishes it to TOPIC. Due times are stored (shard/clock.h), so a restart does not
+ * reset them. Functions are for the worker's own loop unless their comments say otherwise. */
 #ifndef CORE_ROUTING_DELAYED_H
 #define CORE_ROUTING_DELAYED_H
 

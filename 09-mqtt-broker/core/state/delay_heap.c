@@ -1,8 +1,10 @@
 #include "core/state/delay_heap.h"
 
-#include "reactor/memory.h"
+#include "base/account.h"
 
-#include <stdlib.h>
+enum {
+    SMALLEST_CAPACITY = 16,
+};
 
 static bool is_earlier(struct delayed_message a, struct delayed_message b)
 {
@@ -14,13 +16,21 @@ static size_t parent_of(size_t place)
     return (place - 1) / 2;
 }
 
+static void resize(struct delay_heap *heap, size_t capacity)
+{
+    struct delayed_message *items = account_alloc(capacity * sizeof *items);
+    for (size_t i = 0; i < heap->count; i++)
+        items[i] = heap->items[i];
+    account_free(heap->items);
+    heap->items = items;
+    heap->capacity = capacity;
+}
+
 /* The new item starts at the end, and rises past every parent that is later than it. */
 void delay_heap_push(struct delay_heap *heap, struct delayed_message delayed)
 {
-    if (heap->count == heap->capacity) {
-        heap->capacity = 2 * heap->capacity + 16;
-        heap->items = reactor_realloc(heap->items, heap->capacity * sizeof delayed);
-    }
+    if (heap->count == heap->capacity)
+        resize(heap, heap->capacity + heap->capacity / 2 + SMALLEST_CAPACITY);
     delayed.message = message_keep(delayed.message);
     size_t place = heap->count++;
     for (; place > 0 && is_earlier(delayed, heap->items[parent_of(place)]);
@@ -44,6 +54,8 @@ struct delayed_message delay_heap_pop(struct delay_heap *heap)
         items[place] = items[child];
     }
     items[place] = last;
+    if (heap->capacity > SMALLEST_CAPACITY && heap->count < heap->capacity / 4)
+        resize(heap, heap->capacity / 2);
     return earliest;
 }
 
@@ -51,6 +63,6 @@ void delay_heap_clear(struct delay_heap *heap)
 {
     for (size_t i = 0; i < heap->count; i++)
         message_release(heap->items[i].message);
-    free(heap->items);
+    account_free(heap->items);
     *heap = (struct delay_heap){0};
 }

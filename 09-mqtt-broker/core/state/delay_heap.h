@@ -8,7 +8,7 @@
 #include "core/state/message.h"
 
 struct delayed_message {
-    uint64_t due_at; /* in milliseconds since 1970 */
+    uint64_t due_at; /* on the broker's clock */
     uint64_t id;     /* ids rise, so messages that are due at the same time keep their order */
     struct message *message;
 };
