@@ -2,6 +2,7 @@
 # promtool checks /metrics. Chromium, driven through ChromeDriver, shows the page behind its password,
 # searches and turns pages, and must show hostile client ids, topics and payloads as text.
 . tests/harness/peers.sh
+. tests/harness/browser.sh
 
 start remote 09-mqtt-broker/server --port 0
 remote_address=127.0.0.1:$(port_of remote)
@@ -24,43 +25,8 @@ curl -fsS "$site/metrics" >"$work/metrics"
 grep -q '^ninemq_bridge_connected ' "$work/metrics" || fail "/metrics has no bridge"
 promtool check metrics <"$work/metrics" || fail "promtool refuses /metrics"
 
-# With a pipe between them, Chromium ends when ChromeDriver does, however that ends.
-flags='"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-    "--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--window-size=1280,1600"'
-[ "$(id -u)" != 0 ] || flags="$flags, \"--no-sandbox\""
-start driver env TMPDIR="$work" chromedriver --port=0
-await "ChromeDriver to listen" grep 'successfully on port' "$work/driver.out"
-driver=http://127.0.0.1:$(sed -n 's/.*successfully on port \([0-9]*\).*/\1/p' "$work/driver.out")/session
-
-# webdriver PATH JSON: one command; prints its value.
-webdriver() {
-    curl -sS -d "$2" "$driver$1" | tee "$work/webdriver.log" |
-        jq -r '.value | if type == "object" and .error then halt_error else . end'
-}
-
-# page_has EXPRESSION: whether it is true in the page. In it, `hostile` is that text, and `cells(S)`
-# the texts of what the selector S finds.
-page_has() {
-    webdriver /execute/sync "$(jq -n --arg hostile "$hostile" --arg test "$1" '{args: [$hostile], script: (
-        "const [hostile] = arguments;
-         const cells = (s) => [...document.querySelectorAll(s)].map((cell) => cell.textContent);
-         return Boolean(" + $test + ")")}')" | grep -qx true
-}
-
-expect() {
-    await "$1" page_has "$1"
-}
-
-# act STRATEGY SELECTOR ACTION JSON
-act() {
-    id=$(webdriver /element "{\"using\": \"$1\", \"value\": \"$2\"}" | jq -r '.[]')
-    webdriver "/element/$id/$3" "$4" >/dev/null
-}
-
-driver=$driver/$(webdriver '' "{\"capabilities\": {\"alwaysMatch\": {\"unhandledPromptBehavior\": \"ignore\",
-    \"goog:chromeOptions\": {\"args\": [$flags]}}}}" | jq -r .sessionId)
-webdriver /url "{\"url\": \"$site/\"}" >/dev/null
+start_browser 1280,1600
+visit "$site/"
 expect 'cells("#state")[0] == "live" && cells(".plot svg").length == 3'
 expect 'cells("#loops td b").join() == "boss,worker-1,worker-2,http"'
 expect "cells('#tiles section').at(-1) == 'Bridgeconnected${remote_address}0 up, 0 down0 set aside'"
@@ -83,11 +49,10 @@ act 'link text' Retained click '{}'
 expect 'cells("#list td")[0] == hostile && cells("#list td").includes("a\\u{202e}b")'
 expect 'cells("main img, main script").length == 0'
 
-# A script's error, a missing file or a breach of the page's policy would be here.
-[ "$(webdriver /se/log '{"type": "browser"}')" = '[]' ] || fail "the browser's console is not empty"
+expect_empty_console
 
 stop broker
 expect 'cells("#state")[0].startsWith("no answer")'
-curl -fsS -X DELETE "$driver" >/dev/null
+stop_browser
 stop remote
 echo "promtool passed /metrics; Chromium drew the page, searched, paged, and kept hostile text as text"

@@ -151,7 +151,7 @@ const struct scene scenes[] = {
      "A sends 250,000 bytes, and B says hello. How many calls go by before B is answered?",
      play_flood},
     {"slow", "One slow request",
-     "A asks for something that takes half a second. B asks for something quick. Must B wait?",
+     "A asks for something that takes a second. B asks for something quick. Must B wait?",
      play_slow},
     {"hand-off", "The hand-off",
      "Two clients connect and talk. Watch which thread accepts each one, and which serves it.",
@@ -196,7 +196,7 @@ const char *const *scene_flags(const struct scene *scene, int stage)
     if (scene->play == play_silent && stage == 1)
         flags = process_join_words(flags, WORDS("--threads", "1"));
     if (scene->play == play_slow)
-        flags = process_join_words(flags, WORDS("--slow-ms", "500"));
+        flags = process_join_words(flags, WORDS("--slow-ms", "1000"));
     if (scene->play == play_qos1 && stage == 9)
         flags = process_join_words(flags, WORDS("--data-dir", scratch_folder()));
     return flags;

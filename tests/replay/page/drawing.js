@@ -6,12 +6,11 @@ const BAD = "#c4162f", READY = "#ffd23f", WHITE = "#fff";
 
 const colourOf = (descriptor) => (descriptor?.kind === "connection" ? COLOURS[descriptor.number % COLOURS.length] : INK);
 const remSize = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
-const ruler = document.createElement("canvas").getContext("2d");
+const makeRuler = (weight) =>
+  Object.assign(document.createElement("canvas").getContext("2d"), { font: `${weight} 100px system-ui, sans-serif` });
+const plainRuler = makeRuler(400), boldRuler = makeRuler(700);
 
-function textWidth(text, size, bold) {
-  ruler.font = `${bold ? 700 : 400} 100px system-ui, sans-serif`;
-  return (ruler.measureText(text).width * size) / 100;
-}
+const textWidth = (text, size, bold) => ((bold ? boldRuler : plainRuler).measureText(text).width * size) / 100;
 
 class Drawing {
   constructor(parent) {

@@ -85,7 +85,8 @@ int main(int argc, char **argv)
         scene_find("bulk")->play(director);
 
     /* All but the stall are written as a failed check writes them, from the calls alone. */
-    struct replay replay = {.title = name, .runs = {director_run(director, name)}, .run_count = 1};
+    struct replay replay = {.title = name, .run_count = 1};
+    replay.runs[0] = director_run(director, name);
     const struct recording *recording = replay.runs[0].recording;
     const char *words = is_hostile ? hostile : name;
     if (!(is_stall ? replay_write_runs(&replay, folder)
