@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,10 +64,15 @@ static bool apply_limits(const struct process_limits *limits)
     return signal(SIGXFSZ, SIG_IGN) != SIG_ERR && setrlimit(RLIMIT_FSIZE, &file) == 0;
 }
 
-/* Runs in the child. Without closefrom, the server would keep the test's own sockets open. */
+/* Runs in the child. The server must not keep the test's own sockets open. */
 static bool prepare_child(const void *limits)
 {
+#ifdef __GLIBC__
     closefrom(STDERR_FILENO + 1);
+#else /* musl has no function for this */
+    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) < 0)
+        return false;
+#endif
     return !limits || apply_limits(limits);
 }
 

@@ -22,7 +22,7 @@ bool stage_is_sanitized(void)
 const char *stage_folder(int number)
 {
     glob_t found;
-    if (glob(scratch_printf("%02d-*", number), GLOB_ONLYDIR, NULL, &found) != 0)
+    if (glob(scratch_printf("%02d-*", number), 0, NULL, &found) != 0)
         harness_fail("there is no folder for stage %02d here: run tests in the top folder", number);
     const char *folder = scratch_printf("%s", found.gl_pathv[0]);
     globfree(&found);

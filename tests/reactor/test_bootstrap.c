@@ -40,7 +40,7 @@ static char bound[CHANNEL_ADDRESS_SIZE];
 static int try_listen(const char *address, uint16_t port, const struct channel_options *child)
 {
     return bootstrap_listen(
-        &(struct server_bootstrap){rig_group(), rig_group(), address, port, 0, child}, bound);
+        &(struct server_bootstrap){rig_group(), rig_group(), address, port, .child = child}, bound);
 }
 
 static uint16_t bound_port(void)

@@ -62,7 +62,7 @@ static void submit(struct handler_context *context, struct pipeline_message *lin
     job->line = scratch_printf("%.*s", (int)line->bytes.length, line->bytes.data);
     int result = business_pool_submit(pool, context->channel, &job->job);
     if (result < 0)
-        rig_note("%s:%s", job->line, strerrorname_np(-result));
+        rig_note("%s:%s", job->line, rig_error_name(result));
 }
 
 static void note_life(struct handler_context *context, enum channel_event event)

@@ -223,13 +223,13 @@ static uint16_t start_server(struct event_loop_group **boss)
     static const struct channel_options child = {initialize, .high_water_mark = 4000};
     struct event_loop_group_options options = {.loops = 3, .trigger = rig_trigger()};
     char bound[CHANNEL_ADDRESS_SIZE];
-    require(
-        event_loop_group_start(boss, &(struct event_loop_group_options){.loops = 1}) == 0 &&
-            event_loop_group_start(&workers, &options) == 0 &&
-            business_pool_start(&pool, 2, 8) == 0 &&
-            bootstrap_listen(&(struct server_bootstrap){*boss, workers, "127.0.0.1", 0, 0, &child},
-                             bound) == 0,
-        "the server did not start");
+    require(event_loop_group_start(boss, &(struct event_loop_group_options){.loops = 1}) == 0 &&
+                event_loop_group_start(&workers, &options) == 0 &&
+                business_pool_start(&pool, 2, 8) == 0 &&
+                bootstrap_listen(
+                    &(struct server_bootstrap){*boss, workers, "127.0.0.1", 0, .child = &child},
+                    bound) == 0,
+            "the server did not start");
     return (uint16_t)strtoul(strrchr(bound, ':') + 1, NULL, 10);
 }
 

@@ -3,6 +3,7 @@
 
 #include "reactor/framers.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -97,6 +98,27 @@ void rig_record_lines(struct channel *channel)
     rig_record(channel);
 }
 
+const char *rig_error_name(int result)
+{
+    static const struct {
+        int number;
+        const char *name;
+    } errors[] = {{EAGAIN, "EAGAIN"},
+                  {ECONNABORTED, "ECONNABORTED"},
+                  {ECONNREFUSED, "ECONNREFUSED"},
+                  {ECONNRESET, "ECONNRESET"},
+                  {EINVAL, "EINVAL"},
+                  {ENODATA, "ENODATA"},
+                  {EPIPE, "EPIPE"},
+                  {ESHUTDOWN, "ESHUTDOWN"},
+                  {ETIMEDOUT, "ETIMEDOUT"}};
+    for (size_t i = 0; i < sizeof errors / sizeof errors[0]; i++) {
+        if (errors[i].number == -result)
+            return errors[i].name;
+    }
+    return strerror(-result);
+}
+
 struct named_future {
     struct future future;
     const char *name;
@@ -105,7 +127,7 @@ struct named_future {
 static void record_result(struct future *future, int result)
 {
     rig_note("%s:%s", CONTAINER_OF(future, struct named_future, future)->name,
-             result == 0 ? "ok" : strerrorname_np(-result));
+             result == 0 ? "ok" : rig_error_name(result));
 }
 
 struct future *rig_future(const char *name)

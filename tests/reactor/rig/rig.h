@@ -56,6 +56,9 @@ struct channel_handle rig_handle(void);
 /* Any thread. Adds a word to the journal. */
 void rig_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* "EPIPE" for -EPIPE, and so on for the errors that these tests expect. */
+const char *rig_error_name(int result);
+
 /* Fails unless these words, parted by spaces, come next in the journal. */
 void rig_expect(const char *words);
 
