@@ -81,7 +81,9 @@ static int send_subscribe(struct member *member)
 {
     const struct venue *venue = member->venue;
     char filter[TOPIC_SIZE];
-    if (member->role == ROLE_IDLE)
+    if (member->role == ROLE_IDLE && venue->load.deep_idle)
+        text_set(filter, sizeof filter, "plant/%zu/sensor/temp", member->index);
+    else if (member->role == ROLE_IDLE)
         text_set(filter, sizeof filter, "idle/%04x/%zu", venue_tag(venue), member->index);
     else if (venue->load.shape == SHAPE_FAN_IN)
         text_set(filter, sizeof filter, "bench/%04x/+", venue_tag(venue));

@@ -35,6 +35,7 @@ struct load {
     unsigned qos;
     bool version_5;
     bool stored; /* subscribers' sessions outlive their connections */
+    bool deep_idle; /* each idle client's filter has three levels that are its own, and not one */
     enum interference interference;
 
     double seconds;  /* of each measured phase */

@@ -47,6 +47,7 @@ struct mqtt_packet {
 struct mqtt_publish {
     struct mqtt_span topic;
     unsigned qos;
+    bool retain; /* only when sending */
     uint16_t id;
     struct mqtt_span payload;
 };

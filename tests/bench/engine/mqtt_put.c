@@ -106,7 +106,7 @@ uint8_t *mqtt_put_publish(struct bytes *out, enum mqtt_version version,
 {
     size_t size = 2 + publish->topic.size + (publish->qos > 0 ? 2 : 0) +
                   (version == MQTT_5 ? 1 : 0) + publish->payload.size;
-    uint8_t *cursor = begin_packet(out, MQTT_PUBLISH, publish->qos << 1, size);
+    uint8_t *cursor = begin_packet(out, MQTT_PUBLISH, publish->qos << 1 | publish->retain, size);
     cursor = put_string(cursor, publish->topic);
     if (publish->qos > 0)
         cursor = put_u16(cursor, publish->id);

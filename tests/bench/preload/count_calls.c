@@ -1,5 +1,5 @@
-/* Loaded into a server with LD_PRELOAD, this counts its allocations and epoll_ctl calls and passes
- * each on to the C library. Any of the server's threads runs it. The parameters have the
+/* Loaded into a server with LD_PRELOAD, this counts its allocations, epoll_ctl calls and syncs,
+ * and passes each on to the C library. Any of the server's threads runs it. The parameters have the
  * names that the C library's headers give them. */
 #include "preload/count_calls.h"
 
@@ -71,4 +71,10 @@ int epoll_ctl(int epfd, int op, int fd, struct epoll_event *event)
 {
     counts->epoll_ctls++;
     return (int)syscall(SYS_epoll_ctl, epfd, op, fd, event);
+}
+
+int fdatasync(int fildes)
+{
+    counts->syncs++;
+    return (int)syscall(SYS_fdatasync, fildes);
 }

@@ -9,6 +9,7 @@
 struct call_counts {
     atomic_ullong allocations;
     atomic_ullong epoll_ctls;
+    atomic_ullong syncs;
 };
 
 #endif

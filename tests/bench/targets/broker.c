@@ -101,22 +101,45 @@ static void judge_cpu(struct judge *judge)
     free(study);
 }
 
-static void judge_mqtt_5(struct judge *judge)
+/* Has each load twice, so that a load's two variants run back to back. */
+static struct study *make_twin_study(const struct judge *judge)
 {
     struct study *study = make_study(judge, 0);
     add_loads(judge, study);
     size_t count = study->scenario_count;
     study->scenario_count = 2 * count;
-    for (size_t i = count; i-- > 0;) { /* each load's two versions run back to back */
+    for (size_t i = count; i-- > 0;) {
         study->scenarios[2 * i + 1] = study->scenarios[i];
         study->scenarios[2 * i] = study->scenarios[2 * i + 1];
-        study->scenarios[2 * i].load.version_5 = false;
-        study->scenarios[2 * i + 1].load.version_5 = true;
     }
+    return study;
+}
+
+static void judge_mqtt_5(struct judge *judge)
+{
+    struct study *study = make_twin_study(judge);
+    for (size_t i = 0; i < study->scenario_count; i++)
+        study->scenarios[i].load.version_5 = i % 2 == 1;
     judge_run(judge, study);
-    for (size_t i = 0; i < 2 * count; i += 2) {
+    for (size_t i = 0; i < study->scenario_count; i += 2) {
         double ratio = ours(study, i + 1, METRIC_CPU) / ours(study, i, METRIC_CPU);
         judge_verdict(judge, ratio <= 1.15, "%s: MQTT 5 costs %s x our 3.1.1; at most 1.15",
+                      study->scenarios[i].name, format_number(ratio).text);
+    }
+    free(study);
+}
+
+/* With all four on one CPU, the difference is what it costs to pass messages between loops. */
+static void judge_four_loops(struct judge *judge)
+{
+    struct study *study = make_twin_study(judge);
+    for (size_t i = 0; i < study->scenario_count; i++)
+        study->scenarios[i].launch.threads = i % 2 == 1 ? 4 : 1;
+    printf("Each load runs with one loop, and then with four on the same CPU.\n");
+    judge_run(judge, study);
+    for (size_t i = 0; i < study->scenario_count; i += 2) {
+        double ratio = ours(study, i + 1, METRIC_CPU) / ours(study, i, METRIC_CPU);
+        judge_verdict(judge, ratio <= 1.4, "%s: four loops cost %s x the CPU of one; at most 1.4",
                       study->scenarios[i].name, format_number(ratio).text);
     }
     free(study);
@@ -179,14 +202,15 @@ static void judge_latency(struct judge *judge)
     free(study);
 }
 
+static const struct scenario idle_scenario = {
+    "idle", "idle",
+    .load = {SHAPE_PAIRS, 1, .idle = 10000, .payload = 64, .window = 1, .seconds = 0.1},
+    .launch = {.threads = 1, .cpus = 1}};
+
 static void judge_idle(struct judge *judge)
 {
-    struct scenario idle = {
-        "idle", "idle",
-        .load = {SHAPE_PAIRS, 1, .idle = 10000, .payload = 64, .window = 1, .seconds = 0.1},
-        .launch = {.threads = 1, .cpus = 1}};
     struct study *study = make_study(judge, ALL_PEERS);
-    study_add_scenario(study, options_apply(judge->options, idle));
+    study_add_scenario(study, options_apply(judge->options, idle_scenario));
     judge_run(judge, study);
     judge_verdict(judge, ours(study, 0, METRIC_MEMORY) <= 1000,
                   "%s bytes for each of %s idle subscribed clients; at most 1,000",
@@ -199,6 +223,19 @@ static void judge_idle(struct judge *judge)
                       format_time(ours(study, 0, METRIC_CONNECT_CPU)).text,
                       format_time(theirs).text, study->contenders[i].name);
     }
+    free(study);
+}
+
+static void judge_deep_idle(struct judge *judge)
+{
+    struct scenario idle = idle_scenario;
+    idle.load.deep_idle = true;
+    struct study *study = make_study(judge, 0);
+    study_add_scenario(study, options_apply(judge->options, idle));
+    judge_run(judge, study);
+    judge_verdict(judge, ours(study, 0, METRIC_MEMORY) <= 1000,
+                  "%s bytes for each idle subscriber to plant/N/sensor/temp; at most 1,000",
+                  format_count(ours(study, 0, METRIC_MEMORY)).text);
     free(study);
 }
 
@@ -230,8 +267,10 @@ void target_broker(struct judge *judge)
     } parts[] = {{"cpu", judge_cpu},
                  {"mqtt5", judge_mqtt_5},
                  {"two-workers", judge_two_workers},
+                 {"four-loops", judge_four_loops},
                  {"latency", judge_latency},
                  {"idle", judge_idle},
+                 {"deep-idle", judge_deep_idle},
                  {"subscriptions", judge_subscriptions}};
     char known[SENTENCE_SIZE] = "";
     for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -1,30 +1,21 @@
 /* ninebench target reactor: what stage 08's library costs beyond the kernel's own work. */
-#include "preload/count_calls.h"
+#include "targets/counts.h"
 #include "targets/target.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static const struct scenario echo = {
     "echo", "Echo", .load = {SHAPE_ECHO, 200, .payload = 64, .window = 1, .seconds = 1},
     .launch = {.threads = 1, .cpus = 1}};
 
-static void find_self(char path[PATH_MAX])
-{
-    if (realpath("/proc/self/exe", path) == NULL)
-        fatal("cannot find ninebench's own program: %s", strerror(errno));
-}
-
 static void judge_cpu(struct judge *judge)
 {
     char self[PATH_MAX];
-    find_self(self);
+    target_find_self(self);
     struct contender bare = {.name = "bare epoll loop", .protocol = PROTOCOL_ECHO};
     shell_append_quoted(bare.command, sizeof bare.command, self);
     text_append(bare.command, sizeof bare.command, " bare-echo 0");
@@ -44,31 +35,6 @@ static void judge_cpu(struct judge *judge)
     free(study);
 }
 
-/* Makes the file of counts, and the words that load count_calls.so into a server. */
-static struct call_counts *share_counts(char environment[COMMAND_SIZE])
-{
-    char path[PATH_MAX];
-    find_self(path);
-    *strrchr(path, '/') = '\0';
-    text_append(path, sizeof path, "/build/count_calls.so");
-    if (access(path, R_OK) < 0)
-        fatal("%s is not there: run make, and use the ninebench in tests/bench", path);
-    text_set(environment, COMMAND_SIZE, "LD_PRELOAD=");
-    shell_append_quoted(environment, COMMAND_SIZE, path);
-
-    text_set(path, sizeof path, "%s/counts", scratch_create(NULL));
-    text_append(environment, COMMAND_SIZE, " %s=", COUNT_CALLS_VARIABLE);
-    shell_append_quoted(environment, COMMAND_SIZE, path);
-    struct call_counts *counts = MAP_FAILED;
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (fd >= 0 && ftruncate(fd, sizeof *counts) == 0)
-        counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (counts == MAP_FAILED)
-        fatal("cannot share %s: %s", path, strerror(errno));
-    close(fd);
-    return counts;
-}
-
 /* A pool grows until it has served the busiest turn, in which every client has sent. Left to
  * chance, that turn may come after the warm-up. So the server is frozen while they all send. */
 static void cause_busiest_turn(struct trial *trial)
@@ -83,7 +49,7 @@ static void cause_busiest_turn(struct trial *trial)
 static void judge_calls(struct judge *judge)
 {
     char environment[COMMAND_SIZE];
-    struct call_counts *counts = share_counts(environment);
+    struct call_counts *counts = counts_share(scratch_create(NULL), environment);
     struct contender stage = contender_stage(judge->options->root, 8);
     struct scenario scenario = options_apply(judge->options, echo);
     scenario.launch.environment = environment;
@@ -100,7 +66,7 @@ static void judge_calls(struct judge *judge)
     double allocations = (double)counts->allocations;
     double epoll_ctls = (double)counts->epoll_ctls;
     struct result result = trial_end(&trial);
-    munmap(counts, sizeof *counts);
+    counts_release(counts);
 
     if (result.outcome != OUTCOME_OK || !counting)
         judge_verdict(judge, false, "calls could not be counted: %s",

@@ -1,15 +1,15 @@
 /* ninebench target store: how fast stage 09 takes a queue of messages to disk, and gets it back
- * after kill -9. Every queue is then delivered and checked. */
+ * after kill -9. Every queue is then delivered and checked. The other parts are in durable.c. */
 #include "base/folder.h"
 #include "run/usage.h"
 #include "targets/target.h"
 
-#include <linux/magic.h>
 #include <math.h>
 #include <sys/vfs.h>
 
 enum {
-    PUBLISHERS = 50
+    PUBLISHERS = 50,
+    TMPFS_TYPE = 0x01021994 /* from statfs(2) */
 };
 
 enum figure {
@@ -48,10 +48,8 @@ static void run_once(struct judge *judge, struct series *series)
     const struct options *options = judge->options;
     char flags[COMMAND_SIZE];
     text_set(flags, sizeof flags, "%s", series->flags);
-    if (series->durable) {
-        text_append(flags, sizeof flags, " --sync always --data-dir ");
-        shell_append_quoted(flags, sizeof flags, scratch_create(options->out));
-    }
+    if (series->durable)
+        durable_flags(options, flags);
     struct scenario scenario = {.load = {SHAPE_FAN_IN, PUBLISHERS, .payload = 64, .window = 64,
                                          .qos = 1, .stored = true, .patience = 30},
                                 .launch.flags = flags};
@@ -80,11 +78,7 @@ static void run_once(struct judge *judge, struct series *series)
 
 static double median(struct series *series, enum figure figure)
 {
-    for (size_t i = 0; i < series->run_count; i++) {
-        if (isnan(series->figures[figure][i]))
-            return NAN;
-    }
-    return spread_of(series->figures[figure], series->run_count).median;
+    return judge_median(series->figures[figure], series->run_count);
 }
 
 /* The limits are for a million messages, and scale with --messages. */
@@ -114,16 +108,9 @@ static void judge_growth(struct judge *judge, struct series *tenfold, struct ser
     }
 }
 
-void target_store(struct judge *judge)
+static void judge_queues(struct judge *judge)
 {
     const struct options *options = judge->options;
-    options_check_only(options, "backlog,tenfold");
-    folder_make(options->out);
-    struct statfs disk;
-    if (statfs(options->out, &disk) == 0 && disk.f_type == TMPFS_MAGIC)
-        fatal("%s is in memory, where a sync costs nothing: give --out a folder on a disk",
-              options->out);
-
     double messages = floor(options_number(options, SET_MESSAGES, 1e6) / PUBLISHERS) * PUBLISHERS;
     const char *roomy = "--max-queue-bytes 32G --max-memory 64G";
     const char *flags = messages > 1e6 ? roomy : "";
@@ -131,7 +118,7 @@ void target_store(struct judge *judge)
     struct series synced = {"synced", true, messages, .flags = flags};
     struct series tenfold = {"tenfold", true, 10 * messages, .flags = roomy};
     printf(
-        "%d publishers, QoS 1, 64 B, 64 in flight, to a stored session that is away. The restart\n"
+        "\n%d publishers, QoS 1, 64 B, 64 in flight, to a stored session that is away. The restart\n"
         "follows kill -9, so the log is still in the page cache.\n\n"
         "%-10s %10s %9s %11s %9s %9s %10s %10s\n",
         PUBLISHERS, "", "messages", "time", "messages/s", "CPU/msg", "restart", "memory",
@@ -147,4 +134,24 @@ void target_store(struct judge *judge)
         run_once(judge, &tenfold);
         judge_growth(judge, &tenfold, &synced);
     }
+}
+
+void target_store(struct judge *judge)
+{
+    const struct options *options = judge->options;
+    options_check_only(options, "pairs,lone,retained,backlog,tenfold");
+    folder_make(options->out);
+    struct statfs disk;
+    if (statfs(options->out, &disk) == 0 && disk.f_type == TMPFS_TYPE)
+        fatal("%s is in memory, where a sync costs nothing: give --out a folder on a disk",
+              options->out);
+
+    if (options_select(options, "pairs"))
+        durable_judge_pairs(judge);
+    if (options_select(options, "lone"))
+        durable_judge_lone(judge);
+    if (options_select(options, "retained"))
+        durable_judge_retained(judge);
+    if (options_select(options, "backlog") || options_select(options, "tenfold"))
+        judge_queues(judge);
 }

@@ -3,8 +3,12 @@
 
 #include "commands.h"
 
+#include <errno.h>
+#include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void judge_verdict(struct judge *judge, bool met, const char *format, ...)
 {
@@ -30,6 +34,21 @@ void judge_run(struct judge *judge, struct study *study)
     if (study_count_faults(study) > 0)
         judge_verdict(judge, false, "runs with a fault: %zu; see the tables",
                       study_count_faults(study));
+}
+
+double judge_median(double *figures, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (isnan(figures[i]))
+            return NAN;
+    }
+    return spread_of(figures, count).median;
+}
+
+void target_find_self(char path[PATH_MAX])
+{
+    if (realpath("/proc/self/exe", path) == NULL)
+        fatal("cannot find ninebench's own program: %s", strerror(errno));
 }
 
 int command_target(const struct options *options)
