@@ -12,7 +12,8 @@
 /* The lock order: an earlier one may be held while a later one is taken. */
 enum lock_rank {
     LOCK_FULL_GROUPS,
-    LOCK_RETAINED, /* held while a retained message is appended to the store's log */
+    LOCK_RETAINED,  /* held while a retained message is appended to the store's log */
+    LOCK_STORE_LOG, /* only the store's own threads take it, and they hold it during a sync */
     LOCK_STORE,
 };
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_BUCKET_COUNT = 16,
+    FIRST_BUCKET_COUNT = 2, /* most of the store's tables only ever hold an item or two */
 };
 
 static struct table_link **bucket_of(const struct table *table, uint64_t hash)
@@ -57,4 +57,33 @@ void table_free(struct table *table)
 {
     free(table->buckets);
     *table = (struct table){0};
+}
+
+struct table_link *table_after(const struct table *table, const struct table_link *link)
+{
+    if (link != NULL && link->next != NULL)
+        return link->next;
+    size_t bucket = link != NULL ? (size_t)(bucket_of(table, link->hash) - table->buckets) + 1 : 0;
+    while (bucket < table->bucket_count && table->buckets[bucket] == NULL)
+        bucket++;
+    return bucket < table->bucket_count ? table->buckets[bucket] : NULL;
+}
+
+struct table_link *table_find_or_add(struct table *table, uint64_t number, size_t item_size)
+{
+    struct table_link *link = table_first(table, number);
+    if (link == NULL) {
+        link = reactor_alloc_zeroed(item_size);
+        table_insert(table, link, number);
+    }
+    return link;
+}
+
+void table_free_with_items(struct table *table)
+{
+    for (struct table_link *link = table_after(table, NULL), *next; link != NULL; link = next) {
+        next = table_after(table, link);
+        free(link);
+    }
+    table_free(table);
 }

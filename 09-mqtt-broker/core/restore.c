@@ -9,9 +9,11 @@
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
 #include "core/state/received_ids.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 #include "store/image.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -29,15 +31,38 @@ struct will_owner {
 
 struct restore {
     const struct store_image *image;
-    struct message **messages;      /* a heap copy of each of the image's messages */
+    uint64_t now;
+    /* A heap copy for each of the image's messages, made when something first needs it. The loops
+     * take turns to restore, so this needs no lock. */
+    struct message **messages;
     struct will_owner *will_owners; /* one for each of the image's wills */
 };
 
 static bool is_owned_by(const struct worker *worker, const struct image_queue *stored,
                         bool is_group)
 {
-    return stored->queue.is_group == is_group &&
-           broker_owner_of(worker->broker, stored->queue.name) == worker;
+    return stored->facts.is_group == is_group &&
+           broker_owner_of(worker->broker, stored->facts.name) == worker;
+}
+
+/* Returns NULL, and takes no memory, if the message has expired and `may_expire` is set. */
+static struct message *message_at(const struct restore *restore, size_t index, bool may_expire)
+{
+    struct message **message = &restore->messages[index];
+    const struct message_content content =
+        *message != NULL ? message_content_of(*message) : image_message(restore->image, index);
+    if (may_expire && content.expires_at != 0 && restore->now > content.expires_at)
+        return NULL;
+    if (*message == NULL)
+        *message = message_restore(content, index);
+    return *message;
+}
+
+static bool has_expired(const struct restore *restore, const struct store_queue *session)
+{
+    return session->offline_since != 0 && session->expiry_seconds != SESSION_NEVER_EXPIRES &&
+           restore->now >=
+               session->offline_since + (uint64_t)session->expiry_seconds * MS_PER_SECOND;
 }
 
 /* Tells the store that the queue's newest delivery used to have another number. */
@@ -50,34 +75,41 @@ static void log_renumbering(struct worker *worker, uint64_t key, struct queue *q
 }
 
 static void restore_queue(struct worker *worker, const struct restore *restore,
-                          const struct image_queue *stored, struct queue *queue)
+                          struct image_queue stored, struct queue *queue)
 {
     /* Numbers are lowered by whole rounds of packet ids, so that each delivery keeps its id. */
     uint64_t shift = 0;
-    for (size_t i = 0; i < stored->entry_count; i++) {
-        const struct image_entry *entry = &stored->entries[i];
+    int64_t count = 0;
+    for (struct image_entry next; image_next_entry(&stored, &next);) {
+        const struct store_entry *entry = &next.entry;
+        const bool sent = entry->number < stored.sent_end;
+        struct message *message = message_at(restore, next.message, !sent && !next.received);
+        if (message == NULL) {
+            worker_count(worker, COUNT_MESSAGES_EXPIRED, 1);
+            persist_remove_entry(worker, entry->key, entry->number);
+            continue;
+        }
         const uint64_t gap = entry->number - shift - queue->end;
-        if (i > 0 && gap > WIDEST_GAP)
+        if (count++ > 0 && gap > WIDEST_GAP)
             shift += gap - gap % PACKET_ID_COUNT;
         const struct delivery delivery = {
-            .message = restore->messages[entry->message],
+            .message = message,
             .identifiers = identifiers_new(entry->identifiers, entry->identifier_count),
             .qos = entry->qos,
             .retain = entry->retain,
-            .sent = entry->number < stored->sent_end,
-            .received = entry->received,
+            .sent = sent,
+            .received = next.received,
             .logged = true,
         };
         queue_skip_to(queue, entry->number - shift);
         queue_restore(queue, delivery);
         if (shift > 0)
-            log_renumbering(worker, stored->queue.key, queue, entry->number);
+            log_renumbering(worker, entry->key, queue, entry->number);
     }
     /* A new delivery must not get a number that the log has already marked as sent. */
-    if (stored->sent_end > queue->end &&
-        (stored->entry_count == 0 || stored->sent_end - queue->end <= WIDEST_GAP))
-        queue_skip_to(queue, stored->sent_end);
-    worker_count(worker, COUNT_QUEUED, (int64_t)stored->entry_count);
+    if (stored.sent_end > queue->end && (count == 0 || stored.sent_end - queue->end <= WIDEST_GAP))
+        queue_skip_to(queue, stored.sent_end);
+    worker_count(worker, COUNT_QUEUED, count);
 }
 
 /* A name can come up twice if --salvage lost the record that ended the first of the two. Then the
@@ -86,22 +118,22 @@ static void restore_groups(struct worker *worker, void *context)
 {
     const struct restore *restore = context;
     for (size_t i = 0; i < restore->image->queue_count; i++) {
-        const struct image_queue *stored = &restore->image->queues[i];
-        if (!is_owned_by(worker, stored, true))
+        const struct image_queue stored = image_queue(restore->image, i);
+        if (!is_owned_by(worker, &stored, true))
             continue;
         struct shared_group *group =
-            shared_group_restore(worker, stored->queue.name, stored->queue.key);
+            shared_group_restore(worker, stored.facts.name, stored.facts.key);
         if (group != NULL)
             restore_queue(worker, restore, stored, &group->queue);
         else
-            persist_queue_end(worker, stored->queue.key);
+            persist_queue_end(worker, stored.facts.key);
     }
 }
 
 static int compare_ids(const void *id, const void *will)
 {
     const uint64_t wanted = *(const uint64_t *)id;
-    const uint64_t found = ((const struct image_timed *)will)->id;
+    const uint64_t found = ((const struct image_held *)will)->id;
     return (wanted > found) - (wanted < found);
 }
 
@@ -110,7 +142,7 @@ static void note_will(const struct restore *restore, struct session *session)
     const struct store_image *image = restore->image;
     if (image->will_count == 0)
         return;
-    const struct image_timed *will =
+    const struct image_held *will =
         bsearch(&session->key, image->wills, image->will_count, sizeof *will, compare_ids);
     if (will != NULL)
         restore->will_owners[will - image->wills] =
@@ -118,34 +150,35 @@ static void note_will(const struct restore *restore, struct session *session)
 }
 
 static void restore_session(struct worker *worker, const struct restore *restore,
-                            const struct image_queue *stored)
+                            struct image_queue stored)
 {
-    const struct store_queue *facts = &stored->queue;
+    const struct store_queue *facts = &stored.facts;
     struct session *session = session_new(worker, (struct identity){facts->name, facts->user},
                                           facts->key, facts->expiry_seconds);
+    note_will(restore, session);
+    if (has_expired(restore, facts))
+        return; /* it stays empty until the last step ends it, and publishes its will */
+
     restore_queue(worker, restore, stored, &session->outbox.queue);
     outbox_rewind(&session->outbox);
-    for (size_t i = 0; i < stored->subscription_count; i++) {
-        const struct store_subscription *saved = &stored->subscriptions[i];
-        session_subscribe(session, &(struct subscription_request){saved->filter, saved->options,
-                                                                  saved->identifier});
-    }
-    for (size_t i = 0; i < stored->inbound_count; i++)
-        received_ids_add(&session->received_ids, stored->inbound_ids[i]);
-    note_will(restore, session);
+    for (struct store_subscription saved; image_next_subscription(&stored, &saved);)
+        session_subscribe(
+            session, &(struct subscription_request){saved.filter, saved.options, saved.identifier});
+    for (uint16_t packet_id; image_next_received_id(&stored, &packet_id);)
+        received_ids_add(&session->received_ids, packet_id);
 }
 
 static void restore_sessions(struct worker *worker, void *context)
 {
     const struct restore *restore = context;
     for (size_t i = 0; i < restore->image->queue_count; i++) {
-        const struct image_queue *stored = &restore->image->queues[i];
-        if (!is_owned_by(worker, stored, false))
+        const struct image_queue stored = image_queue(restore->image, i);
+        if (!is_owned_by(worker, &stored, false))
             continue;
-        if (session_find(worker, stored->queue.name) == NULL)
+        if (session_find(worker, stored.facts.name) == NULL)
             restore_session(worker, restore, stored);
         else
-            persist_queue_end(worker, stored->queue.key);
+            persist_queue_end(worker, stored.facts.key);
     }
 }
 
@@ -155,9 +188,24 @@ static void review_groups(struct worker *worker, void *context)
 {
     const struct restore *restore = context;
     for (size_t i = 0; i < restore->image->queue_count; i++) {
-        const struct image_queue *stored = &restore->image->queues[i];
-        if (is_owned_by(worker, stored, true))
-            shared_group_review(shared_group_open(worker, stored->queue.name));
+        const struct image_queue stored = image_queue(restore->image, i);
+        if (is_owned_by(worker, &stored, true))
+            shared_group_review(shared_group_open(worker, stored.facts.name));
+    }
+}
+
+static void start_expiry(struct worker *worker, const struct restore *restore,
+                         const struct image_queue *stored)
+{
+    const struct store_queue *facts = &stored->facts;
+    struct session *session = session_find(worker, facts->name);
+    if (session == NULL || session->key != facts->key)
+        return; /* it was the second with this name */
+    if (has_expired(restore, facts)) {
+        worker_count(worker, COUNT_SESSIONS_EXPIRED, 1);
+        session_end(session);
+    } else {
+        session_go_offline(session, facts->offline_since ? facts->offline_since : clock_now_ms());
     }
 }
 
@@ -168,57 +216,73 @@ static void start_timers(struct worker *worker, void *context)
     const struct restore *restore = context;
     const struct store_image *image = restore->image;
     for (size_t i = 0; i < image->will_count; i++) {
-        const struct image_timed *will = &image->wills[i];
+        const struct image_held *will = &image->wills[i];
         const struct will_owner *owner = &restore->will_owners[i];
         if (owner->loop_index == worker->index)
-            will_restore(worker, owner->session, will->id, restore->messages[will->message],
-                         will->due_at);
+            will_restore(worker, owner->session, will->id,
+                         message_at(restore, will->message, false), will->due_at);
     }
     for (size_t i = 0; i < image->queue_count; i++) {
-        const struct store_queue *facts = &image->queues[i].queue;
-        if (!is_owned_by(worker, &image->queues[i], false))
-            continue;
-        struct session *session = session_find(worker, facts->name);
-        if (session->key == facts->key)
-            session_go_offline(session,
-                               facts->offline_since ? facts->offline_since : clock_now_ms());
+        const struct image_queue stored = image_queue(image, i);
+        if (is_owned_by(worker, &stored, false))
+            start_expiry(worker, restore, &stored);
     }
     /* The first loop takes all delayed messages, which keeps those of one publisher in order. */
     for (size_t i = 0; worker->index == 0 && i < image->delayed_count; i++) {
-        const struct image_timed *saved = &image->delayed[i];
-        delayed_restore(worker, (struct delayed_message){saved->due_at, saved->id,
-                                                         restore->messages[saved->message]});
+        const struct image_held *saved = &image->delayed[i];
+        delayed_restore(worker,
+                        (struct delayed_message){saved->due_at, saved->id,
+                                                 message_at(restore, saved->message, false)});
     }
 }
 
-static void restore_retained(struct retained *retained, const struct restore *restore)
+static void restore_retained(struct broker *broker, const struct restore *restore)
 {
-    const uint64_t now = clock_now_ms();
-    lock_acquire(&retained->lock);
-    for (size_t i = 0; i < restore->image->retained_count; i++)
-        retained_put(retained, restore->messages[restore->image->retained[i]], UINT64_MAX, now);
-    lock_release(&retained->lock);
+    lock_acquire(&broker->retained.lock);
+    for (size_t i = 0; i < restore->image->retained_count; i++) {
+        const size_t index = restore->image->retained[i].message;
+        struct message *message = message_at(restore, index, true);
+        if (message != NULL)
+            retained_put(&broker->retained, message, UINT64_MAX, restore->now);
+        else
+            persist_remove_retained(broker, image_message(restore->image, index).topic);
+    }
+    lock_release(&broker->retained.lock);
+}
+
+/* All of it was acknowledged, so none of it may be left out. */
+static void warn_if_over_limit(const struct broker *broker)
+{
+    if (!worker_is_out_of_memory(&broker->workers[0]))
+        return;
+    reactor_log_at(REACTOR_LOG_WARNING,
+                   "%s holds %" PRIu64
+                   " MiB, which is more than --max-memory; all of it is loaded, but no new "
+                   "data is taken until enough has been delivered or has expired",
+                   broker->settings->data_dir, account_used() >> 20);
 }
 
 void restore_broker(struct broker *broker, const struct store_image *image)
 {
     struct restore restore = {
         .image = image,
-        .messages = reactor_alloc((image->message_count + 1) * sizeof(struct message *)),
+        .now = clock_now_ms(),
+        .messages = reactor_alloc_zeroed((image->message_index_end + 1) * sizeof(struct message *)),
         .will_owners = reactor_alloc_zeroed((image->will_count + 1) * sizeof(struct will_owner)),
     };
     broker_skip_ids_through(broker, image->highest_id);
-    for (size_t i = 0; i < image->message_count; i++)
-        restore.messages[i] = message_restore(image->messages[i], i);
-    restore_retained(&broker->retained, &restore);
+    restore_retained(broker, &restore);
 
     broker_on_each_worker_with(broker, restore_groups, &restore);
     broker_on_each_worker_with(broker, restore_sessions, &restore);
     broker_on_each_worker_with(broker, review_groups, &restore);
     broker_on_each_worker_with(broker, start_timers, &restore);
 
-    for (size_t i = 0; i < image->message_count; i++)
-        message_release(restore.messages[i]);
+    for (size_t i = 0; i < image->message_index_end; i++) {
+        if (restore.messages[i] != NULL)
+            message_release(restore.messages[i]);
+    }
     free(restore.messages);
     free(restore.will_owners);
+    warn_if_over_limit(broker);
 }

@@ -1,4 +1,4 @@
-/* CRC-32C, eight bytes a step: by the instruction that x86 has for it, or else by tables. */
+/* Computes CRC-32C eight bytes at a time, with x86's instruction for it or else with tables. */
 #include "store/checksum.h"
 
 static const uint32_t reflected_polynomial = 0x82f63b78;

@@ -1,4 +1,5 @@
-/* Every path is relative to the folder's descriptor, so a renamed folder stays the same folder. */
+/* Every path is relative to the folder's descriptor, so the store goes on if the folder is renamed.
+ */
 #include "store/folder.h"
 
 #include "reactor/log.h"
@@ -17,7 +18,7 @@
 
 enum {
     NUMBER_DIGITS = 12,
-    READ_BYTES = 64 << 10,
+    READ_BYTES = 32 << 10,
 };
 
 struct file_name folder_name(struct file_id id)
@@ -42,29 +43,29 @@ int folder_complain(const struct folder *folder, const char *action, const char 
     return -error;
 }
 
-static int refuse(const char *path)
+static int refuse(const char *path, const char *flag)
 {
     const int error = errno;
     if (error == EWOULDBLOCK)
-        reactor_log("store: %s is in use by another broker; stop it, or give another --data-dir",
-                    path);
+        reactor_log("store: %s is in use by another broker; stop it, or give another %s", path,
+                    flag);
     else
-        reactor_log("store: cannot use %s: %s; give --data-dir a folder that this user can write "
+        reactor_log("store: cannot use %s: %s; give %s a folder that this user can write "
                     "or create",
-                    path, strerror(error));
+                    path, strerror(error), flag);
     return -error;
 }
 
-int folder_open(struct folder *folder, const char *path)
+int folder_open(struct folder *folder, const char *path, const char *flag)
 {
     const size_t size = strlen(path) + 1;
     *folder = (struct folder){.path = memcpy(reactor_alloc(size), path, size), .fd = -1};
     if (mkdir(path, S_IRWXU) < 0 && errno != EEXIST)
-        return refuse(path);
+        return refuse(path, flag);
     folder->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     /* The kernel drops this lock with the process, so a kill -9 leaves no stale one. */
     if (folder->fd < 0 || flock(folder->fd, LOCK_EX | LOCK_NB) < 0)
-        return refuse(path);
+        return refuse(path, flag);
     return 0;
 }
 
@@ -80,12 +81,15 @@ int folder_sync(const struct folder *folder)
     return fsync(folder->fd) < 0 ? folder_complain(folder, "sync", "") : 0;
 }
 
+/* Syncs the parent or a subfolder. A read-only file system, such as the root that a data volume is
+ * mounted on, may refuse the call with EINVAL or EROFS. It then has nothing that needs a sync. */
 static int sync_neighbour(const struct folder *folder, const char *name)
 {
     const int fd = openat(folder->fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return folder_complain(folder, "open", name);
-    const int result = fsync(fd) < 0 ? folder_complain(folder, "sync", name) : 0;
+    const bool fails = fsync(fd) < 0 && errno != EINVAL && errno != EROFS;
+    const int result = fails ? folder_complain(folder, "sync", name) : 0;
     close(fd);
     return result;
 }
@@ -94,7 +98,8 @@ int folder_sync_parent(const struct folder *folder)
 {
     if (faccessat(folder->fd, "..", R_OK, AT_EACCESS) == 0)
         return sync_neighbour(folder, "..");
-    /* A parent that we may enter but not list cannot be opened, so all of the disk is synced. */
+    /* A parent that we may enter but not list cannot be opened, so we sync its whole file system.
+     */
     return syncfs(folder->fd) < 0 ? folder_complain(folder, "sync", "..") : 0;
 }
 
@@ -107,26 +112,51 @@ static bool parse_name(const char *name, struct file_id *id)
     return id->number > 0 && strcmp(name, folder_name(*id).text) == 0;
 }
 
+/* Snapshot N comes after log N, which it replaces. */
+static int oldest_first(const void *left, const void *right)
+{
+    const struct file_id *a = left;
+    const struct file_id *b = right;
+    if (a->number != b->number)
+        return a->number < b->number ? -1 : 1;
+    return (int)a->kind - (int)b->kind;
+}
+
+static int read_names(const struct folder *folder, DIR *directory, struct file_list *list)
+{
+    for (;;) {
+        errno = 0; /* readdir returns NULL both at the end and on an error */
+        const struct dirent *entry = readdir(directory);
+        if (entry == NULL)
+            return errno != 0 ? folder_complain(folder, "list", "") : 0;
+        struct file_id id;
+        if (!parse_name(entry->d_name, &id))
+            continue;
+        list->files = reactor_realloc(list->files, (list->count + 1) * sizeof id);
+        list->files[list->count++] = id;
+    }
+}
+
 int folder_list(const struct folder *folder, struct file_list *list)
 {
-    *list = (struct file_list){0};
-    struct dirent **entries;
-    const int count = scandirat(folder->fd, ".", &entries, NULL, alphasort);
-    if (count < 0)
-        return folder_complain(folder, "list", "");
-
-    list->files = reactor_alloc(((size_t)count + 1) * sizeof *list->files);
-    for (int i = 0; i < count; i++) {
-        struct file_id id;
-        if (parse_name(entries[i]->d_name, &id)) {
-            if (id.kind == FILE_SNAPSHOT)
-                list->first_needed = list->count;
-            list->files[list->count++] = id;
-        }
-        free(entries[i]);
+    *list = (struct file_list){.files = reactor_alloc(sizeof *list->files)};
+    const int fd = openat(folder->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *directory = fd >= 0 ? fdopendir(fd) : NULL;
+    if (directory == NULL) {
+        const int result = folder_complain(folder, "list", "");
+        if (fd >= 0)
+            close(fd);
+        return result;
     }
-    free(entries);
-    return 0;
+    const int result = read_names(folder, directory, list);
+    closedir(directory);
+
+    qsort(list->files, list->count, sizeof *list->files, oldest_first);
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->files[i].kind == FILE_SNAPSHOT)
+            list->first_needed = i;
+    }
+    return result;
 }
 
 int folder_remove(const struct folder *folder, const char *name)
@@ -144,18 +174,24 @@ int folder_remove_files(const struct folder *folder, const struct file_id *files
     return result;
 }
 
-/* Finds the length by reading to the end. A bad sector is then an error that we can report, where
- * through the mapping it would be a SIGBUS. */
-static int read_through(const struct folder *folder, const char *name, int fd, size_t *length)
+int folder_remove_drafts(const struct folder *folder)
+{
+    const int result = folder_remove(folder, folder_draft_name(FILE_LOG));
+    return result < 0 ? result : folder_remove(folder, folder_draft_name(FILE_SNAPSHOT));
+}
+
+/* Finds the length by reading to the end. That makes a bad sector an error that we can report. If
+ * we first met it through the mapping, the process would die of SIGBUS. */
+static int read_through(const struct folder *folder, const char *name, int fd, uint64_t *length)
 {
     uint8_t block[READ_BYTES];
     ssize_t count;
     while ((count = read(fd, block, sizeof block)) > 0)
-        *length += (size_t)count;
+        *length += (uint64_t)count;
     if (count == 0)
         return 0;
     const int error = errno;
-    reactor_log("store: cannot read %s/%s at offset %zu: %s", folder->path, name, *length,
+    reactor_log("store: cannot read %s/%s at offset %" PRIu64 ": %s", folder->path, name, *length,
                 strerror(error));
     return -error;
 }
@@ -168,14 +204,16 @@ int folder_map(const struct folder *folder, struct file_id id, struct span *byte
     if (fd < 0)
         return folder_complain(folder, "open", name.text);
 
-    size_t length = 0;
+    uint64_t length = 0;
     int result = read_through(folder, name.text, fd, &length);
     if (result == 0 && length > 0) {
-        const uint8_t *data = mmap(NULL, length, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
+        /* On a 32-bit machine a file can be too long for a size_t. mmap then says ENOMEM. */
+        const size_t size = length < SIZE_MAX ? (size_t)length : SIZE_MAX;
+        const uint8_t *data = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
         if (data == MAP_FAILED)
             result = folder_complain(folder, "map", name.text);
         else
-            *bytes = (struct span){data, length};
+            *bytes = (struct span){data, size};
     }
     close(fd);
     return result;
@@ -192,17 +230,18 @@ static int make_subfolder(const struct folder *folder, struct file_name *subfold
     }
 }
 
-/* Links, not renames: the folder stays as it was until the salvaged snapshot is in place. */
-int folder_keep_aside(const struct folder *folder, const struct file_list *list,
-                      struct file_name *subfolder)
+/* We link the files and do not move them, so that the folder stays as it was until the salvaged
+ * snapshot is in place. */
+int folder_keep_originals(const struct folder *folder, const struct file_list *list,
+                          struct file_name *subfolder)
 {
     int result = make_subfolder(folder, subfolder);
     for (size_t i = 0; i < list->count && result == 0; i++) {
         const struct file_name name = folder_name(list->files[i]);
-        char aside[2 * sizeof name.text];
-        (void)snprintf(aside, sizeof aside, "%s/%s", subfolder->text, name.text);
-        if (linkat(folder->fd, name.text, folder->fd, aside, 0) < 0)
-            result = folder_complain(folder, "create", aside);
+        char kept[2 * sizeof name.text];
+        (void)snprintf(kept, sizeof kept, "%s/%s", subfolder->text, name.text);
+        if (linkat(folder->fd, name.text, folder->fd, kept, 0) < 0)
+            result = folder_complain(folder, "create", kept);
     }
     if (result == 0)
         result = sync_neighbour(folder, subfolder->text);

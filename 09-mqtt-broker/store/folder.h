@@ -1,5 +1,5 @@
 /* The data folder: its lock, and the names of its files. Logs are numbered from 1. Snapshot N
- * stands for every file that sorts before it, log N included. Any thread may use an open folder.
+ * replaces log N and every file with a lower number. Any thread may use an open folder.
  * A function that fails has logged why, and returns a negative errno. */
 #ifndef STORE_FOLDER_H
 #define STORE_FOLDER_H
@@ -27,7 +27,7 @@ struct file_name {
 
 /* Our files, oldest first. Those before `first_needed` are left over from a compaction. */
 struct file_list {
-    struct file_id *files; /* the caller frees it */
+    struct file_id *files; /* the caller frees it, also after a failure */
     size_t count;
     size_t first_needed;
 };
@@ -38,23 +38,27 @@ const char *folder_draft_name(enum file_kind kind); /* what a file is called unt
 /* Logs "cannot ACTION PATH/NAME" with errno's text, and returns -errno. */
 int folder_complain(const struct folder *folder, const char *action, const char *name);
 
-/* Creates the folder if need be, and locks it. Call folder_close even after a failure. */
-int folder_open(struct folder *folder, const char *path);
+/* Creates the folder if need be, and locks it. A failure's log line names `flag` as the setting to
+ * change. Call folder_close even after a failure. */
+int folder_open(struct folder *folder, const char *path, const char *flag);
 void folder_close(struct folder *folder);
 
 /* Makes the folder's creations, renames and removals safe from a power cut. */
 int folder_sync(const struct folder *folder);
+
+/* Makes the folder's own name safe from a power cut. */
 int folder_sync_parent(const struct folder *folder);
 
 int folder_list(const struct folder *folder, struct file_list *list);
 int folder_remove(const struct folder *folder, const char *name); /* which need not exist */
 int folder_remove_files(const struct folder *folder, const struct file_id *files, size_t count);
+int folder_remove_drafts(const struct folder *folder);
 
 /* Maps a whole file for reading. An empty one gives an empty span and no mapping. */
 int folder_map(const struct folder *folder, struct file_id id, struct span *bytes);
 
-/* Gives the listed files a second name in a new subfolder, and tells what that is called. */
-int folder_keep_aside(const struct folder *folder, const struct file_list *list,
-                      struct file_name *subfolder);
+/* Hard-links the listed files into a new subfolder, and tells what that subfolder is called. */
+int folder_keep_originals(const struct folder *folder, const struct file_list *list,
+                          struct file_name *subfolder);
 
 #endif

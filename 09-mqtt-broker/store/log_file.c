@@ -14,6 +14,8 @@ enum {
     CLOSED_AT = 12,
     SYNCED_AT = 16,
     CHECKSUM_AT = 24,
+    WRITE_AHEAD_BYTES = 256 << 10,
+    WRITE_AHEAD_FROM = 64 << 10, /* a log that is shorter than this may never grow much */
 };
 
 static const uint8_t magic[VERSION_AT] = {'n', 'i', 'n', 'e', 's', 't', 'e', 'p'};
@@ -95,7 +97,7 @@ int log_file_draft(struct log_file *file, const struct folder *folder, struct fi
 
 int log_file_install(struct log_file *file)
 {
-    /* The header may run ahead of the sync here: nobody reads a draft. */
+    /* Nobody reads a draft, so its header may call it synced a moment before it is. */
     file->synced = file->length;
     const int result = log_file_finish(file, file->id.kind == FILE_SNAPSHOT);
     if (result < 0)
@@ -105,6 +107,14 @@ int log_file_install(struct log_file *file)
         return complain(file, "rename");
     file->is_draft = false;
     return 0;
+}
+
+int log_file_create(struct log_file *file, const struct folder *folder, uint64_t number)
+{
+    int result = log_file_draft(file, folder, (struct file_id){number, FILE_LOG});
+    if (result == 0)
+        result = log_file_install(file);
+    return result < 0 ? result : folder_sync(folder);
 }
 
 int log_file_resume(struct log_file *file, const struct folder *folder, struct file_id id,
@@ -117,10 +127,40 @@ int log_file_resume(struct log_file *file, const struct folder *folder, struct f
     if (ftruncate(file->fd, (off_t)sound.length) < 0)
         return complain(file, "truncate");
 
-    /* If the last run ended in a failed sync, what we read past `synced` may be in the page cache
-     * alone and marked clean. Writing it again makes our sync cover it. */
-    const int result = write_at(file, span_after(sound, synced), synced);
-    return result < 0 ? result : log_file_sync(file);
+    /* If the last run ended in a failed sync, what we read past `synced` may exist only in the page
+     * cache, and be marked there as clean. Writing it again makes our sync cover it. */
+    int result = write_at(file, span_after(sound, (size_t)synced), synced);
+    if (result == 0)
+        result = log_file_sync(file);
+    /* The header may have had an older version. It must name ours before any record of ours is on
+     * the disk, so that an older broker says "newer format" and not "damaged". */
+    return result < 0 ? result : sync_data(file);
+}
+
+/* When a file has grown, a sync must also commit its new length and blocks to the file system's
+ * journal. When only existing blocks have changed, it writes just those. So we let the file grow
+ * in large steps, and the syncs in between are cheaper. fallocate would not do, since the first
+ * write to a block that it has reserved still goes through the journal. */
+void log_file_write_ahead(struct log_file *file, size_t count)
+{
+    static uint8_t
+        zeros[WRITE_AHEAD_BYTES]; /* not const, so that it takes no room in the program */
+    const uint64_t end = file->length + count;
+    if (end <= file->zeros_end || file->length < WRITE_AHEAD_FROM ||
+        count > WRITE_AHEAD_BYTES / 2 || file->cannot_write_ahead)
+        return;
+    file->zeros_end = end + sizeof zeros;
+    file->cannot_write_ahead = write_at(file, (struct span){zeros, sizeof zeros}, end) < 0;
+}
+
+int log_file_trim(struct log_file *file)
+{
+    if (file->zeros_end <= file->length)
+        return 0;
+    file->zeros_end = 0;
+    if (ftruncate(file->fd, (off_t)file->length) < 0)
+        return complain(file, "truncate");
+    return sync_data(file);
 }
 
 int log_file_append(struct log_file *file, struct record_buffer *records)
@@ -138,8 +178,8 @@ int log_file_sync(struct log_file *file)
     if (length == file->synced || sync_data(file) < 0)
         return file->sync_error;
 
-    /* Written after the sync, the header is true whenever it reaches the disk. The next sync takes
-     * it along, so a commit costs one sync and not two. */
+    /* The header is written after the sync, so what it says is true whenever it reaches the disk.
+     * We leave that to the next sync, and so a commit costs one sync and not two. */
     file->synced = length;
     return write_header(file, false);
 }
@@ -154,7 +194,7 @@ void log_file_close(struct log_file *file)
 {
     if (file->fd < 0)
         return;
-    /* close has no news for us: all that counts was synced. */
+    /* An error from close does not matter, since all that we rely on has been synced. */
     close(file->fd);
     file->fd = -1;
     if (file->is_draft)

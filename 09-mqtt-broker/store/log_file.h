@@ -1,6 +1,6 @@
-/* A log or a snapshot that is being written: a header, then records. The header is the only thing
- * ever overwritten. It says how far the file has been synced, which is how a reader tells a torn
- * tail from damage.
+/* A log or a snapshot that is being written: a header, and then records. A record is never
+ * overwritten. The header says how far the file has been synced. A reader needs that to tell damage
+ * from a torn tail, which is the unsynced end of a log that a crash has left incomplete.
  *
  * One thread may append while another syncs. A function that fails has logged why, and returns a
  * negative errno. */
@@ -13,7 +13,7 @@
 #include <stdatomic.h>
 
 enum {
-    LOG_FORMAT_VERSION = 1,
+    LOG_FORMAT_VERSION = 2,
     LOG_HEADER_BYTES = 28,
 };
 
@@ -28,12 +28,15 @@ struct log_file {
     struct file_id id;
     int fd; /* -1: not open */
     bool is_draft;
-    _Atomic uint64_t length;
+    _Atomic uint64_t length; /* where the records end */
+    uint64_t zeros_end;      /* how far log_file_write_ahead has tried to write, or 0 */
+    bool cannot_write_ahead;
     uint64_t synced;
     int sync_error;
 };
 
-/* Judges the header at the start of a file. Sets header->version whenever the file is ours. */
+/* Returns NULL, or what is wrong with the file's header. Sets header->version even then, provided
+ * that the file starts as one of ours does. */
 const char *log_header_decode(struct span file, uint64_t file_number, struct log_header *header);
 
 /* Starts a file under its draft name. Call log_file_close even after a failure. */
@@ -42,10 +45,20 @@ int log_file_draft(struct log_file *file, const struct folder *folder, struct fi
 /* Syncs a draft and gives it its real name. The caller must then sync the folder. */
 int log_file_install(struct log_file *file);
 
+/* Makes an empty log in those two steps, and syncs the folder. Call log_file_close in any case. */
+int log_file_create(struct log_file *file, const struct folder *folder, uint64_t number);
+
 /* Opens the newest log to go on with it. `sound` is the part that was read as whole records, and
  * `synced` comes from its header. Cuts off what follows, and syncs what is kept. */
 int log_file_resume(struct log_file *file, const struct folder *folder, struct file_id id,
                     struct span sound, uint64_t synced);
+
+/* Call it before appending `count` bytes. It may fill the space ahead of the records with zeros,
+ * which makes later syncs faster. If that fails, the log goes on without. */
+void log_file_write_ahead(struct log_file *file, size_t count);
+
+/* Cuts those zeros off, and syncs the file's new length. */
+int log_file_trim(struct log_file *file);
 
 /* Fills in the records' checksums, and writes them. */
 int log_file_append(struct log_file *file, struct record_buffer *records);
@@ -54,7 +67,8 @@ int log_file_append(struct log_file *file, struct record_buffer *records);
  * this only returns that error. */
 int log_file_sync(struct log_file *file);
 
-/* After the last log_file_sync: syncs the header too, which now tells if another log follows. */
+/* Call it after the last log_file_sync. It notes in the header whether another log follows, and
+ * syncs the header. */
 int log_file_finish(struct log_file *file, bool closed);
 
 /* Removes the file too, if it is still a draft. */

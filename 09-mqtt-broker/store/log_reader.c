@@ -1,6 +1,6 @@
-/* The rule of recovery: up to the synced length every byte must be right, and past it the first
- * bad record ends the log. Good records may follow that one, since unsynced blocks land in any
- * order, but none of them was acknowledged as synced. */
+/* Up to a file's synced length every byte must be right, and anything else is damage. Past that
+ * length, the first bad record is a torn tail and ends the log. Good records may follow it, since
+ * unsynced blocks reach the disk in any order, but none of them was promised to be safe. */
 #include "store/log_reader.h"
 
 #include "reactor/log.h"
@@ -12,10 +12,9 @@
 void log_reader_init(struct log_reader *reader, const struct folder *folder)
 {
     *reader = (struct log_reader){.folder = folder, .next_log = 1};
-    ledger_init(&reader->ledger);
 }
 
-static const char *way_out(const struct log_reader *reader)
+static const char *advice(const struct log_reader *reader)
 {
     return reader->salvage ? "salvaging the rest"
                            : "restore it from a backup, or start once with --salvage to keep "
@@ -33,14 +32,14 @@ static int report_damage(struct log_reader *reader, struct file_id id, size_t of
                          const char *rule)
 {
     reactor_log("store: %s/%s is damaged at offset %zu: %s; %s", reader->folder->path,
-                folder_name(id).text, offset, rule, way_out(reader));
+                folder_name(id).text, offset, rule, advice(reader));
     return count_damage(reader);
 }
 
-int log_reader_miss_next(struct log_reader *reader)
+int log_reader_report_missing_log(struct log_reader *reader)
 {
     reactor_log("store: %s/%s is missing, and no snapshot stands for it; %s", reader->folder->path,
-                folder_name((struct file_id){reader->next_log, FILE_LOG}).text, way_out(reader));
+                folder_name((struct file_id){reader->next_log, FILE_LOG}).text, advice(reader));
     return count_damage(reader);
 }
 
@@ -64,12 +63,11 @@ static const char *apply(struct log_reader *reader, struct span bytes)
 {
     struct record record;
     const char *rule = record_decode(&reader->decoder, bytes, &record);
-    if (rule != NULL)
-        return rule;
-    ledger_apply(&reader->ledger, &record);
-    if (reader->gauge != NULL)
-        gauge_count(reader->gauge, &record, bytes.length);
-    return NULL;
+    if (rule == NULL)
+        rule = replay_state_apply(&reader->state, &record, bytes.data);
+    if (rule == NULL && reader->live_size != NULL)
+        live_size_count(reader->live_size, &record, bytes.length);
+    return rule;
 }
 
 /* The offset of the next sound head after this one, or the file's length. */
@@ -79,6 +77,15 @@ static size_t find_next_head(struct span bytes, uint64_t file_number, size_t off
     while (size == 0 && ++offset < bytes.length)
         (void)record_verify(bytes, file_number, offset, &size);
     return offset;
+}
+
+static bool is_all_zeros(struct span bytes)
+{
+    for (size_t i = 0; i < bytes.length; i++) {
+        if (bytes.data[i] != 0)
+            return false;
+    }
+    return true;
 }
 
 static int read_records(struct log_reader *reader, struct file_id id, struct span bytes,
@@ -97,7 +104,9 @@ static int read_records(struct log_reader *reader, struct file_id id, struct spa
         offset = size > 0 ? offset + size : find_next_head(bytes, id.number, offset);
     }
     reader->sound = (struct span){bytes.data, offset < bytes.length ? offset : bytes.length};
-    reader->torn_bytes = bytes.length - reader->sound.length;
+    /* Zeros alone are no torn tail: they were written ahead, and no record has reached them. */
+    const struct span tail = span_after(bytes, reader->sound.length);
+    reader->torn_bytes = is_all_zeros(tail) ? 0 : tail.length;
     return 0;
 }
 
@@ -107,7 +116,9 @@ int log_reader_scan(struct log_reader *reader, struct file_id id, struct span by
     if (result < 0)
         return result;
 
-    /* A log was synced to its end before the next was made, whatever its header came to say. */
+    /* A log is synced to its end before the next one is made. So only an open log can have a torn
+     * tail, even if a crash has kept an older log's header from saying so. */
+    replay_state_begin_file(&reader->state);
     result = read_records(reader, id, bytes, is_open ? reader->header.synced : bytes.length);
     if (result == 0 && bytes.length < reader->header.synced)
         result = report_damage(reader, id, bytes.length, "the file is shorter than was synced");
@@ -118,7 +129,8 @@ int log_reader_scan(struct log_reader *reader, struct file_id id, struct span by
 
 static int read_file(struct log_reader *reader, struct file_id id, bool is_open)
 {
-    if (id.kind == FILE_LOG && id.number != reader->next_log && log_reader_miss_next(reader) < 0)
+    if (id.kind == FILE_LOG && id.number != reader->next_log &&
+        log_reader_report_missing_log(reader) < 0)
         return -EBADMSG;
     struct span bytes;
     const int result = folder_map(reader->folder, id, &bytes);
@@ -141,9 +153,6 @@ int log_reader_read(struct log_reader *reader, const struct file_id *files, size
 
 struct store_image *log_reader_finish(struct log_reader *reader)
 {
-    struct store_image *image =
-        ledger_to_image(&reader->ledger, reader->mappings, reader->mapping_count);
-    ledger_free(&reader->ledger);
     record_decoder_free(&reader->decoder);
-    return image;
+    return replay_state_to_image(&reader->state, reader->mappings, reader->mapping_count);
 }

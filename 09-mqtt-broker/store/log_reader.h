@@ -4,14 +4,14 @@
 #ifndef STORE_LOG_READER_H
 #define STORE_LOG_READER_H
 
-#include "store/gauge.h"
-#include "store/ledger.h"
+#include "store/live_size.h"
 #include "store/log_file.h"
+#include "store/replay_state.h"
 
 struct log_reader {
     const struct folder *folder;
-    struct gauge *gauge; /* if set, it is shown every record */
-    bool salvage;        /* if set, damage is logged and passed over */
+    struct live_size *live_size; /* if set, it is shown every record */
+    bool salvage;                /* if set, damage is logged and passed over */
 
     uint64_t damage_count;
     uint64_t total_bytes;
@@ -19,10 +19,10 @@ struct log_reader {
 
     /* About the file that was read last. */
     struct log_header header;
-    struct span sound; /* all of it but a torn tail */
-    size_t torn_bytes;
+    struct span sound; /* all of it up to the end of its last whole record */
+    size_t torn_bytes; /* what follows that, or 0 if it is only zeros that were written ahead */
 
-    struct ledger ledger;
+    struct replay_state state;
     struct record_decoder decoder;
     struct span *mappings;
     size_t mapping_count;
@@ -38,7 +38,7 @@ int log_reader_read(struct log_reader *reader, const struct file_id *files, size
 int log_reader_scan(struct log_reader *reader, struct file_id id, struct span bytes, bool is_open);
 
 /* Reports the log that should have come next as missing. */
-int log_reader_miss_next(struct log_reader *reader);
+int log_reader_report_missing_log(struct log_reader *reader);
 
 /* Ends the reader, also after a failure, and gives what it has read. */
 struct store_image *log_reader_finish(struct log_reader *reader);

@@ -8,10 +8,12 @@
 
 enum {
     SHORTEST_ENTRY_BYTES = 4,
+    MESSAGE_FLAGS = RECORD_QOS_BITS | RECORD_RETAIN_BIT,
     HIGHEST_QOS = 2,
 };
 
-/* A take that fails gives zero and sets `broken`, which is looked at once, at the end. */
+/* A function that cannot take its field returns zero and sets `broken`. So the callers need not
+ * check each field, and record_decode looks at `broken` once, at the end. */
 struct cursor {
     struct span rest;
     bool broken;
@@ -42,7 +44,8 @@ static uint32_t take_at_most(struct cursor *cursor, uint32_t limit)
     return (uint32_t)(number <= limit ? number : give_up(cursor));
 }
 
-/* The count of some things that follow, each of which takes at least `least_bytes`. */
+/* Takes the count of some things that follow. Each needs at least `least_bytes`, so a count that
+ * cannot fit in the rest of the record is refused before anything is allocated for it. */
 static size_t take_count(struct cursor *cursor, size_t least_bytes)
 {
     const uint64_t count = take_number(cursor);
@@ -57,25 +60,29 @@ static struct span take_bytes(struct cursor *cursor)
     return bytes;
 }
 
-static void take_flags(struct cursor *cursor, uint8_t *qos, bool *retain)
+static uint32_t take_flags(struct cursor *cursor, uint32_t allowed)
 {
-    const uint32_t flags = take_at_most(cursor, RECORD_QOS_BITS | RECORD_RETAIN_BIT);
-    *qos = flags & RECORD_QOS_BITS;
-    *retain = flags & RECORD_RETAIN_BIT;
-    cursor->broken |= *qos > HIGHEST_QOS;
+    const uint32_t flags = take_at_most(cursor, allowed);
+    cursor->broken |= (flags & RECORD_QOS_BITS) > HIGHEST_QOS;
+    return flags;
 }
 
 static void take_message(struct cursor *cursor, struct message_content *message)
 {
-    take_flags(cursor, &message->qos, &message->retain);
+    const uint32_t flags = take_flags(cursor, MESSAGE_FLAGS);
+    message->qos = flags & RECORD_QOS_BITS;
+    message->retain = flags & RECORD_RETAIN_BIT;
     message->expires_at = take_number(cursor);
     message->topic = take_bytes(cursor);
     message->properties = take_bytes(cursor);
     message->payload = take_bytes(cursor);
 }
 
-static void take_queue(struct cursor *cursor, struct store_queue *queue)
+static void take_queue(struct cursor *cursor, const struct record *record,
+                       struct store_queue *queue)
 {
+    queue->key = record->key;
+    queue->last_seen = record->number;
     queue->is_group = take_at_most(cursor, 1);
     queue->expiry_seconds = take_at_most(cursor, UINT32_MAX);
     queue->offline_since = take_number(cursor);
@@ -95,7 +102,10 @@ static void take_entry(struct cursor *cursor, struct store_entry *entry, uint32_
 {
     entry->key = take_number(cursor);
     entry->number = take_number(cursor);
-    take_flags(cursor, &entry->qos, &entry->retain);
+    const uint32_t flags = take_flags(cursor, MESSAGE_FLAGS | RECORD_SENT_BIT);
+    entry->qos = flags & RECORD_QOS_BITS;
+    entry->retain = flags & RECORD_RETAIN_BIT;
+    entry->marks_sent = flags & RECORD_SENT_BIT;
     entry->identifier_count = (uint32_t)take_count(cursor, 1);
     entry->identifiers = identifiers;
     for (uint32_t i = 0; i < entry->identifier_count && !cursor->broken; i++)
@@ -125,10 +135,10 @@ static void take_entries(struct cursor *cursor, struct record_decoder *decoder)
     decoder->publish.entry_count = count;
 }
 
-static void take_publish(struct cursor *cursor, struct record_decoder *decoder)
+/* All of a publish but its message. */
+static void take_places(struct cursor *cursor, struct record_decoder *decoder)
 {
     struct store_publish *publish = &decoder->publish;
-    take_message(cursor, &publish->message);
     publish->inbound_key = take_number(cursor);
     publish->inbound_id = (uint16_t)take_at_most(cursor, UINT16_MAX);
     publish->delay_id = take_number(cursor);
@@ -145,8 +155,7 @@ static void take_details(struct cursor *cursor, struct record_decoder *decoder,
 {
     switch (record->type) {
     case RECORD_QUEUE:
-        decoder->queue.key = record->key;
-        take_queue(cursor, &decoder->queue);
+        take_queue(cursor, record, &decoder->queue);
         record->queue = &decoder->queue;
         break;
     case RECORD_SUBSCRIBE:
@@ -155,8 +164,14 @@ static void take_details(struct cursor *cursor, struct record_decoder *decoder,
         record->subscription = &decoder->subscription;
         break;
     case RECORD_PUBLISH:
-        take_publish(cursor, decoder);
+    case RECORD_REPUBLISH:
+        if (record->type == RECORD_PUBLISH)
+            take_message(cursor, &decoder->publish.message);
+        take_places(cursor, decoder);
         record->publish = &decoder->publish;
+        break;
+    case RECORD_REMOVE_RUN:
+        record->run_length = take_at_most(cursor, STORE_LONGEST_RUN);
         break;
     case RECORD_RETAIN:
     case RECORD_WILL:
@@ -172,7 +187,7 @@ const char *record_decode(struct record_decoder *decoder, struct span bytes, str
 {
     struct cursor cursor = {.rest = span_after(bytes, RECORD_HEAD_BYTES)};
     const uint64_t type = take_number(&cursor);
-    if (type < RECORD_QUEUE || type > RECORD_END_WILL)
+    if (type < RECORD_QUEUE || type > RECORD_CLOCK)
         return "a record is of an unknown type";
 
     *record = (struct record){.type = (enum record_type)type};
@@ -182,6 +197,44 @@ const char *record_decode(struct record_decoder *decoder, struct span bytes, str
     if (cursor.broken || cursor.rest.length > 0)
         return "a record's fields do not fit its type";
     return NULL;
+}
+
+/* Reads the three numbers that every body starts with, and returns a cursor at what follows. */
+static struct cursor reopen(const uint8_t *head, struct record *record)
+{
+    struct cursor cursor = {
+        .rest = span_after((struct span){head, record_size(head)}, RECORD_HEAD_BYTES)};
+    record->type = (enum record_type)take_number(&cursor);
+    record->key = take_number(&cursor);
+    record->number = take_number(&cursor);
+    return cursor;
+}
+
+struct message_content record_read_message(const uint8_t *head)
+{
+    struct record record;
+    struct cursor cursor = reopen(head, &record);
+    struct message_content message;
+    take_message(&cursor, &message);
+    return message;
+}
+
+struct store_queue record_read_queue(const uint8_t *head)
+{
+    struct record record;
+    struct cursor cursor = reopen(head, &record);
+    struct store_queue queue;
+    take_queue(&cursor, &record, &queue);
+    return queue;
+}
+
+struct store_subscription record_read_subscription(const uint8_t *head)
+{
+    struct record record;
+    struct cursor cursor = reopen(head, &record);
+    struct store_subscription subscription;
+    take_subscription(&cursor, &subscription);
+    return subscription;
 }
 
 void record_decoder_free(struct record_decoder *decoder)

@@ -19,7 +19,7 @@ static inline uint8_t *make_room(struct record_buffer *buffer, size_t count)
     return buffer->data + buffer->length;
 }
 
-/* Seven bits a byte, lowest first, like MQTT's remaining length. */
+/* Each byte carries seven bits, lowest first, as in MQTT's Remaining Length. */
 static inline void put_number(struct record_buffer *buffer, uint64_t number)
 {
     uint8_t *cursor = make_room(buffer, LONGEST_NUMBER_BYTES);
@@ -36,14 +36,14 @@ static void put_bytes(struct record_buffer *buffer, struct span bytes)
     buffer->length += span_copy(&cursor, bytes).length;
 }
 
-static void put_flags(struct record_buffer *buffer, uint8_t qos, bool retain)
+static unsigned flags_of(uint8_t qos, bool retain)
 {
-    put_number(buffer, retain ? qos | RECORD_RETAIN_BIT : qos);
+    return qos | (retain ? RECORD_RETAIN_BIT : 0U);
 }
 
 static void put_message(struct record_buffer *buffer, const struct message_content *message)
 {
-    put_flags(buffer, message->qos, message->retain);
+    put_number(buffer, flags_of(message->qos, message->retain));
     put_number(buffer, message->expires_at);
     put_bytes(buffer, message->topic);
     put_bytes(buffer, message->properties);
@@ -63,15 +63,16 @@ static void put_entry(struct record_buffer *buffer, const struct store_entry *en
 {
     put_number(buffer, entry->key);
     put_number(buffer, entry->number);
-    put_flags(buffer, entry->qos, entry->retain);
+    put_number(buffer,
+               flags_of(entry->qos, entry->retain) | (entry->marks_sent ? RECORD_SENT_BIT : 0U));
     put_number(buffer, entry->identifier_count);
     for (uint32_t i = 0; i < entry->identifier_count; i++)
         put_number(buffer, entry->identifiers[i]);
 }
 
-static void put_publish(struct record_buffer *buffer, const struct store_publish *publish)
+/* All of a publish but its message. */
+static void put_places(struct record_buffer *buffer, const struct store_publish *publish)
 {
-    put_message(buffer, &publish->message);
     put_number(buffer, publish->inbound_key);
     put_number(buffer, publish->inbound_id);
     put_number(buffer, publish->delay_id);
@@ -98,7 +99,14 @@ static void put_details(struct record_buffer *buffer, const struct record *recor
         put_number(buffer, record->subscription->identifier);
         break;
     case RECORD_PUBLISH:
-        put_publish(buffer, record->publish);
+        put_message(buffer, &record->publish->message);
+        put_places(buffer, record->publish);
+        break;
+    case RECORD_REPUBLISH:
+        put_places(buffer, record->publish);
+        break;
+    case RECORD_REMOVE_RUN:
+        put_number(buffer, record->run_length);
         break;
     case RECORD_RETAIN:
     case RECORD_WILL:
@@ -107,6 +115,24 @@ static void put_details(struct record_buffer *buffer, const struct record *recor
     default:
         break;
     }
+}
+
+struct record record_for_clock(struct clock_mark mark)
+{
+    return (struct record){.type = RECORD_CLOCK, .key = mark.steady_ms, .number = mark.date_ms};
+}
+
+struct record record_for_queue(const struct store_queue *queue)
+{
+    return (struct record){RECORD_QUEUE, queue->key, queue->last_seen, .queue = queue};
+}
+
+struct record record_for_publish(const struct store_publish *publish, uint64_t distance)
+{
+    if (distance == 0)
+        return (struct record){.type = RECORD_PUBLISH, .publish = publish};
+    return (struct record){RECORD_REPUBLISH, record_message_size(&publish->message), distance,
+                           .publish = publish};
 }
 
 void record_encode(struct record_buffer *buffer, const struct record *record)

@@ -19,7 +19,8 @@ static uint32_t body_checksum(const uint8_t *head)
     return checksum_add(0, (struct span){head + RECORD_HEAD_BYTES, little_load32(head)});
 }
 
-/* Covers the record's place too: a stale block of an older file does not pass as part of this. */
+/* This checksum also covers the file's number and the record's offset. After a power cut, a file
+ * can show a block that once belonged to an older file, and its records must not pass as ours. */
 static uint32_t head_checksum(const uint8_t *head, uint64_t file_number, uint64_t offset)
 {
     uint8_t covered[16 + HEAD_CHECKSUM_AT];

@@ -1,45 +1,42 @@
-/* Group commit. The writer takes all that has been appended, writes it, syncs, and tells the
- * loops. Whatever they append meanwhile is the next group. No timer is needed: a lone record is
- * synced at once, and under load the groups grow until the disk keeps up.
+/* The writer's thread. It takes all that has been appended as one write batch, writes it, syncs it
+ * and tells the loops. Whatever they append meanwhile is the next batch. Databases call this group
+ * commit. An urgent record never waits for a timer: a lone one is synced at once, and under load
+ * the batches grow until the disk keeps up.
  *
- * In the interval mode the writer does not sync. A second thread does, so that writes, and with
- * them the acknowledgements, go on during a sync. */
+ * A batch that holds only lazy records is written but not synced, until an urgent record follows or
+ * STORE_LAZY_SYNC_MS have passed. In the interval mode, all syncing is left to the syncer. */
 #include "store/internal.h"
 
 #include "base/account.h"
+#include "reactor/clock.h"
 #include "reactor/log.h"
+#include "reactor/thread.h"
 
+#include <errno.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
-    KEPT_BUFFER_BYTES = 4 << 20, /* a buffer that a burst made larger is given back */
-    NANOSECONDS_A_SECOND = 1000000000,
+    KEPT_BUFFER_BYTES = 1 << 20, /* a buffer that a burst has made larger than this is freed */
+    /* This many lazy bytes are synced at once, or the next urgent record would wait for them. */
+    MOST_LAZY_BYTES = 1 << 20,
+    CLOCK_PERIOD_MS = 1000,
 };
 
-struct group {
+struct write_batch {
     struct record_buffer records;
     uint64_t end; /* the position of its last record */
+    bool is_urgent;
+    bool ends_log; /* a compaction starts after it */
     bool is_last;
     bool compactor_done;
+    struct backup *backup; /* for that compaction to write; may be NULL */
 };
-
-void store_fail(struct store *store, int error)
-{
-    pthread_mutex_lock(&store->lock);
-    const bool first = store->error == 0;
-    if (first)
-        store->error = error;
-    pthread_cond_signal(&store->writer_wakes);
-    pthread_mutex_unlock(&store->lock);
-    if (first && store->options.failed != NULL)
-        store->options.failed(store->options.context);
-}
 
 int store_sync_log(struct store *store)
 {
+    assert(lock_is_held(&store->log_lock) && "the log may be replaced at any time");
+    assert(!lock_is_held(&store->lock) && "the loops would wait for the disk");
     const uint64_t before = store->log.synced;
     const int result = log_file_sync(&store->log);
     if (store->log.synced != before)
@@ -47,198 +44,198 @@ int store_sync_log(struct store *store)
     return result;
 }
 
-/* Waits for work, and swaps the group's empty buffer for the full one. */
-static int take_group(struct store *store, struct group *group)
+static bool wants_new_log(const struct store *store)
 {
-    pthread_mutex_lock(&store->lock);
-    while (store->pending.length == 0 && !store->stopping && !store->compactor_done &&
-           store->error == 0)
-        pthread_cond_wait(&store->writer_wakes, &store->lock);
+    return !store->compacting &&
+           (store->requested_backup != NULL || live_size_wants_compaction(&store->live_size));
+}
 
-    const struct record_buffer empty = group->records;
-    *group =
-        (struct group){store->pending, store->appended, store->stopping, store->compactor_done};
+static bool has_work(const struct store *store)
+{
+    return store->pending.length > 0 || store->urgent_end > store->durable || store->stopping ||
+           store->compactor_done || store->error != 0 || wants_new_log(store);
+}
+
+/* A mark goes along with the other records, at most once a second. An idle broker writes one only
+ * when somebody sets the date, so that it does not keep the disk busy. */
+static void mark_clock(struct store *store)
+{
+    const bool is_due =
+        store->pending.length > 0 && steady_clock_ms() - store->clock.steady_ms >= CLOCK_PERIOD_MS;
+    if (!is_due && !store->stopping && !steady_clock_date_was_set(store->clock))
+        return;
+    store->clock = steady_clock_mark();
+    const struct record record = record_for_clock(store->clock);
+    store_add_record(store, &record);
+}
+
+/* When the writer must look up even if no work has come, or 0 if it need not. */
+static uint64_t next_deadline_ns(const struct store *store)
+{
+    if (store->sync_due_ns != 0 || !store->options.keeps_clock)
+        return store->sync_due_ns;
+    return reactor_now_ns() + (uint64_t)CLOCK_PERIOD_MS * REACTOR_NS_PER_MS;
+}
+
+/* Waits for work or for a deadline, and swaps the batch's empty buffer for the full one. */
+static int take_batch(struct store *store, struct write_batch *batch)
+{
+    const uint64_t deadline_ns = next_deadline_ns(store);
+    lock_acquire(&store->lock);
+    while (!has_work(store) && store_wait(store, &store->writer_wakes, deadline_ns))
+        continue;
+    if (store->options.keeps_clock)
+        mark_clock(store);
+
+    const struct record_buffer empty = batch->records;
+    *batch = (struct write_batch){
+        .records = store->pending,
+        .end = store->appended,
+        .is_urgent = store->urgent_end > store->durable,
+        .ends_log = wants_new_log(store),
+        .is_last = store->stopping,
+        .compactor_done = store->compactor_done,
+    };
     store->pending = empty;
     store->compactor_done = false;
+    if (batch->ends_log) {
+        store->log_start = store->appended;
+        batch->backup = store->requested_backup;
+        store->requested_backup = NULL;
+    }
     const int error = store->error;
-    pthread_mutex_unlock(&store->lock);
+    lock_release(&store->lock);
     return error;
+}
+
+static int write_records(struct store *store, struct record_buffer *records)
+{
+    if (records->length == 0)
+        return 0;
+    if (store->options.sync == STORE_SYNC_ALWAYS)
+        log_file_write_ahead(&store->log, records->length);
+    const int result = log_file_append(&store->log, records);
+    if (result == 0)
+        store->disk_bytes += records->length;
+    return result;
 }
 
 static void announce(struct store *store, uint64_t position)
 {
-    pthread_mutex_lock(&store->lock);
-    const bool healthy = store->error == 0;
-    if (healthy)
+    lock_acquire(&store->lock);
+    const bool moves = store->error == 0 && position > store->durable;
+    if (moves)
         store->durable = position;
-    if (!store->sync_wanted) {
-        store->sync_wanted = true;
+    if (moves && !store->syncer_has_work) {
+        store->syncer_has_work = true;
         pthread_cond_signal(&store->syncer_wakes);
     }
-    pthread_mutex_unlock(&store->lock);
-    if (healthy && store->options.progressed != NULL)
+    lock_release(&store->lock);
+    if (moves && store->options.progressed != NULL)
         store->options.progressed(store->options.context);
 }
 
-static int sync_now(struct store *store)
+static bool can_put_off_sync(struct store *store, const struct write_batch *batch)
 {
-    pthread_mutex_lock(&store->log_lock);
-    const int result = store_sync_log(store);
-    pthread_mutex_unlock(&store->log_lock);
+    if (batch->is_urgent || batch->ends_log || batch->is_last || batch->end == store->durable ||
+        batch->end - store->durable >= MOST_LAZY_BYTES)
+        return false;
+    const uint64_t now = reactor_now_ns();
+    if (store->sync_due_ns == 0)
+        store->sync_due_ns = now + (uint64_t)STORE_LAZY_SYNC_MS * REACTOR_NS_PER_MS;
+    return now < store->sync_due_ns;
+}
+
+static int commit(struct store *store, struct write_batch *batch)
+{
+    const bool syncs = store->options.sync == STORE_SYNC_ALWAYS;
+    const size_t length = batch->records.length;
+    int result = write_records(store, &batch->records);
+    const bool is_put_off = syncs && can_put_off_sync(store, batch);
+    if (result == 0 && syncs && !is_put_off) {
+        store->sync_due_ns = 0;
+        lock_acquire(&store->log_lock);
+        result = store_sync_log(store);
+        lock_release(&store->log_lock);
+    }
+    account_adjust(-(int64_t)length);
+    if (result == 0 && !is_put_off && batch->end > store->durable) {
+        REACTOR_TRACE("write", "%s: %zu bytes committed", folder_name(store->log.id).text,
+                      (size_t)(batch->end - store->durable));
+        announce(store, batch->end);
+    }
     return result;
 }
 
-static void count_records(struct store *store, const struct record_buffer *records)
+/* Nobody waits for this bookkeeping, so it comes after the announcement. Empties the buffer. */
+static void count_records(struct store *store, struct record_buffer *records)
 {
     uint64_t count = 0;
     for (size_t at = 0; at < records->length; count++) {
         const struct span bytes = {records->data + at, record_size(records->data + at)};
         struct record record;
         if (record_decode(&store->decoder, bytes, &record) == NULL)
-            gauge_count(&store->gauge, &record, bytes.length);
+            live_size_count(&store->live_size, &record, bytes.length);
         at += bytes.length;
     }
     store->records += count;
-}
-
-static int commit(struct store *store, struct group *group)
-{
-    int result = log_file_append(&store->log, &group->records);
-    if (result == 0 && store->options.sync == STORE_SYNC_ALWAYS)
-        result = sync_now(store);
-    if (result < 0)
-        return result;
-    REACTOR_TRACE("write", "%s: %zu bytes committed", folder_name(store->log.id).text,
-                  group->records.length);
-    store->disk_bytes += group->records.length;
-    account_adjust(-(int64_t)group->records.length);
-    announce(store, group->end);
-
-    /* Nobody waits for the bookkeeping, so it comes last. */
-    count_records(store, &group->records);
-    group->records.length = 0;
-    if (group->records.capacity > KEPT_BUFFER_BYTES) {
-        free(group->records.data);
-        group->records = (struct record_buffer){0};
+    records->length = 0;
+    if (records->capacity > KEPT_BUFFER_BYTES) {
+        free(records->data);
+        *records = (struct record_buffer){0};
     }
-    return 0;
 }
 
 static void join_compactor(struct store *store)
 {
     if (store->compacting)
-        pthread_join(store->compactor, NULL);
+        reactor_thread_join(store->compactor);
     store->compacting = false;
 }
 
-static void *run_writer(void *context)
+/* A backup that was asked for, but that the writer will now never start. */
+static void cancel_backup(struct store *store)
+{
+    lock_acquire(&store->lock);
+    struct backup *backup = store->requested_backup;
+    store->requested_backup = NULL;
+    lock_release(&store->lock);
+    store_end_backup(store, backup, -ECANCELED);
+}
+
+void *store_run_writer(void *context)
 {
     struct store *store = context;
+    store_role = ROLE_WRITER;
     reactor_name_thread("store");
-    /* Under this policy a thread that wakes does not push a running one aside. Where we share a CPU
-     * with a loop, it gets to finish its turn, and the groups are larger. Only speed is at stake.
-     */
+    /* Under this policy a thread that wakes does not push a running one aside. So when we share a
+     * CPU with a loop, the loop finishes its turn first, and the batches are larger. If the call
+     * fails, only speed is lost. */
     (void)pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
 
-    struct group group = {0};
+    /* This mark is not written. Calling it a period old makes the first batch write one. */
+    store->clock = steady_clock_mark();
+    store->clock.steady_ms -= CLOCK_PERIOD_MS;
+    store->clock.date_ms -= CLOCK_PERIOD_MS;
+
+    struct write_batch batch = {0};
     int result = 0;
-    while (result == 0 && !group.is_last) {
-        if (!store->compacting && gauge_wants_compaction(&store->gauge))
-            store_start_compaction(store);
-        result = take_group(store, &group);
-        if (group.compactor_done)
+    while (result == 0 && !batch.is_last) {
+        result = take_batch(store, &batch);
+        if (batch.compactor_done)
             join_compactor(store);
-        if (result == 0 && group.records.length > 0)
-            result = commit(store, &group);
+        if (result == 0)
+            result = commit(store, &batch);
+        count_records(store, &batch.records);
+        if (result == 0 && batch.ends_log)
+            store_start_compaction(store, batch.backup);
     }
-    if (result < 0)
-        store_fail(store, result);
-    join_compactor(store);
-    free(group.records.data);
-    return NULL;
-}
-
-static struct timespec time_after(uint32_t milliseconds)
-{
-    struct timespec time = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &time); /* cannot fail for this clock */
-    const int64_t nanoseconds = time.tv_nsec + (int64_t)milliseconds * 1000000;
-    time.tv_sec += nanoseconds / NANOSECONDS_A_SECOND;
-    time.tv_nsec = nanoseconds % NANOSECONDS_A_SECOND;
-    return time;
-}
-
-/* Waits until something has been written and `earliest` has come. False when the store stops. */
-static bool await_turn(struct store *store, struct timespec earliest)
-{
-    pthread_mutex_lock(&store->lock);
-    while (!store->sync_wanted && !store->stopping)
-        pthread_cond_wait(&store->syncer_wakes, &store->lock);
-    int waited = 0;
-    while (waited == 0 && !store->stopping)
-        waited =
-            pthread_cond_clockwait(&store->syncer_wakes, &store->lock, CLOCK_MONOTONIC, &earliest);
-    store->sync_wanted = false;
-    const bool go_on = !store->stopping && store->error == 0;
-    pthread_mutex_unlock(&store->lock);
-    return go_on;
-}
-
-static void *run_syncer(void *context)
-{
-    struct store *store = context;
-    reactor_name_thread("syncer");
-
-    struct timespec earliest = time_after(store->options.interval_ms);
-    while (await_turn(store, earliest)) {
-        earliest = time_after(store->options.interval_ms);
-        const int result = sync_now(store);
-        if (result < 0)
-            store_fail(store, result);
-    }
-    return NULL;
-}
-
-int store_start_thread(struct store *store, pthread_t *thread, void *(*run)(void *store))
-{
-    /* With SIGXFSZ blocked too, a limit on file size is an error like a full disk. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int error = pthread_create(thread, NULL, run, store);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error != 0)
-        reactor_log("store: cannot start a thread: %s", strerror(error));
-    return -error;
-}
-
-static void ask_to_stop(struct store *store)
-{
-    pthread_mutex_lock(&store->lock);
-    store->stopping = true;
-    pthread_cond_signal(&store->writer_wakes);
-    pthread_cond_signal(&store->syncer_wakes);
-    pthread_mutex_unlock(&store->lock);
-}
-
-int store_start_writer(struct store *store)
-{
-    int result = store_start_thread(store, &store->writer, run_writer);
-    if (result < 0 || store->options.sync == STORE_SYNC_ALWAYS)
-        return result;
-    result = store_start_thread(store, &store->syncer, run_syncer);
     if (result < 0) {
-        ask_to_stop(store);
-        pthread_join(store->writer, NULL);
+        store_fail(store, result);
+        store_end_backup(store, batch.backup, result);
     }
-    return result;
-}
-
-void store_stop_writer(struct store *store)
-{
-    ask_to_stop(store);
-    pthread_join(store->writer, NULL);
-    if (store->options.sync == STORE_SYNC_INTERVAL)
-        pthread_join(store->syncer, NULL);
+    join_compactor(store);
+    cancel_backup(store);
+    free(batch.records.data);
+    return NULL;
 }

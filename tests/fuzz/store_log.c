@@ -41,20 +41,31 @@ static size_t put_records(uint8_t *file, struct span input)
     return LOG_HEADER_BYTES + records.length;
 }
 
+static void check_message(const struct store_image *image, size_t index, struct span file)
+{
+    assert(index < image->message_index_end);
+    const struct message_content message = image_message(image, index);
+    assert(message.payload.data > file.data &&
+           message.payload.data + message.payload.length <= file.data + file.length);
+    assert(message.qos <= 2);
+}
+
 static void check_image(const struct store_image *image, struct span file)
 {
-    for (size_t i = 0; i < image->message_count; i++) {
-        const struct span payload = image->messages[i].payload;
-        assert(payload.data > file.data &&
-               payload.data + payload.length <= file.data + file.length);
-        assert(image->messages[i].qos <= 2);
-    }
+    for (size_t i = 0; i < image->retained_count; i++)
+        check_message(image, image->retained[i].message, file);
+    for (size_t i = 0; i < image->delayed_count; i++)
+        check_message(image, image->delayed[i].message, file);
+    for (size_t i = 0; i < image->will_count; i++)
+        check_message(image, image->wills[i].message, file);
     for (size_t i = 0; i < image->queue_count; i++) {
-        const struct image_queue *queue = &image->queues[i];
-        assert(queue->queue.key <= image->highest_id);
-        for (size_t j = 0; j < queue->entry_count; j++) {
-            assert(queue->entries[j].message < image->message_count);
-            assert(j == 0 || queue->entries[j - 1].number < queue->entries[j].number);
+        struct image_queue queue = image_queue(image, i);
+        assert(queue.facts.key <= image->highest_id);
+        struct image_entry next;
+        for (uint64_t count = 0, last = 0; image_next_entry(&queue, &next); count++) {
+            check_message(image, next.message, file);
+            assert(count == 0 || last < next.entry.number);
+            last = next.entry.number;
         }
     }
 }
@@ -62,26 +73,26 @@ static void check_image(const struct store_image *image, struct span file)
 static void read_file(struct span file, uint8_t flags)
 {
     char path[] = "fuzz";
-    struct gauge gauge;
-    gauge_init(&gauge);
     /* So that another record is sampled in each input, and the same one in each run of it. */
-    gauge.records = checksum_add(0, file);
+    struct live_size live_size = {.position = checksum_add(0, file)};
     struct log_reader reader;
     const struct folder folder = {.path = path, .fd = -1};
     log_reader_init(&reader, &folder);
-    reader.gauge = &gauge;
+    reader.live_size = &live_size;
     reader.salvage = flags & SALVAGES;
 
     const struct file_id id = {FILE_NUMBER, FILE_LOG};
     if (log_reader_scan(&reader, id, file, flags & IS_OPEN) == 0 && reader.damage_count == 0) {
         assert(reader.sound.length >= reader.header.synced);
-        assert(reader.sound.length + reader.torn_bytes == file.length);
+        /* Zeros after the last record are not counted as torn. */
+        assert(reader.sound.length + reader.torn_bytes == file.length ||
+               (reader.torn_bytes == 0 && file.data[file.length - 1] == 0));
     }
     struct store_image *image = log_reader_finish(&reader);
     check_image(image, file);
     store_image_free(image);
-    gauge_free(&gauge);
-    assert(gauge.live_bytes == 0);
+    live_size_free(&live_size);
+    assert(live_size.live_bytes == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 # The store alone, and the broker's promises across kill -9 and simulated power cuts.
 store_SOURCES := tests/store/support/*.c $(BROKER)/store/*.c $(BROKER)/base/*.c \
     $(REACTOR)/reactor/src/*.c
-store_LDFLAGS := -Wl,--wrap=reactor_log
+store_LDFLAGS := -Wl,--wrap=reactor_log,--wrap=reactor_log_at
 store_SERVERS := 09
 store_NEEDS := build/disk_shim.so
 store_TSAN := crash/*

@@ -139,7 +139,7 @@ Test(damage, a_flip_in_any_synced_byte_stops_the_start_even_in_the_last_group)
         }
         const char *folder = files_copy(sample.folder);
         files_flip_bit(folder, FIRST_LOG, offset);
-        if (offset > 8 && offset < 12)
+        if (offset >= 8 && offset < 12)
             expect_refusal(folder, salvaging, EPROTONOSUPPORT, "newer");
         else
             expect_damage(folder, FIRST_LOG, scratch_printf("is damaged at offset %zu:", start));
@@ -227,9 +227,9 @@ Test(folder, of_a_newer_format_is_refused_even_by_a_salvage)
 {
     const char *folder = synced_sample().folder;
     const struct file_bytes log = files_read(folder, FIRST_LOG);
-    log.data[8] = 2;
+    log.data[8] = 3;
     files_write(folder, FIRST_LOG, log);
-    expect_refusal(folder, salvaging, EPROTONOSUPPORT, "format version 2, newer");
+    expect_refusal(folder, salvaging, EPROTONOSUPPORT, "format version 3, newer");
 }
 
 Test(folder, that_is_in_use_is_refused)
@@ -282,6 +282,19 @@ Test(folder, may_lie_in_one_that_the_broker_cannot_list)
     harness_must(chmod(".", 0700), "chmod");
     cr_assert_eq(result, 0, "%s", rig_log());
     rig_close(&rig);
+}
+
+Test(folder, may_be_a_mount_point_under_a_root_that_cannot_be_synced)
+{
+    static const int refusals[] = {EINVAL, EROFS};
+    for (size_t i = 0; i < 2; i++) {
+        struct disk *disk = disk_under(scratch_folder());
+        disk->outside_sync_error = refusals[i];
+        cr_assert_eq(rig_close(rig_open(disk->folder)), 0);
+    }
+    struct disk *disk = disk_under(scratch_folder());
+    disk->outside_sync_error = EIO;
+    expect_refusal(disk->folder, (struct store_options){0}, EIO, "cannot sync");
 }
 
 Test(folder, keeps_files_that_are_not_ours)

@@ -44,6 +44,7 @@ static struct story *tell_story(struct disk *disk)
     struct random random = random_seeded(7);
     struct story *story = scratch_allocate(sizeof *story);
     story->disk = disk;
+    model_forget_messages();
     struct rig rig;
     if (rig_try_open(&rig, disk->folder, (struct store_options){0}) < 0)
         return story;

@@ -1,7 +1,7 @@
 /* The store on a sound disk: what it keeps, when it syncs, and when it compacts. */
 #include "base/account.h"
 #include "store/checksum.h"
-#include "store/gauge.h"
+#include "store/live_size.h"
 #include "support/model.h"
 #include "support/rig.h"
 
@@ -34,7 +34,10 @@ Test(log, agrees_with_the_model_across_restarts_and_compactions)
             model_step(&model, rig->store, &random);
         if (round % 12 == 11)
             rig_compact(rig);
+        for (size_t steps = round % 24 == 11 ? 40 : 0; steps > 0; steps--)
+            model_step(&model, rig->store, &random);
         rig_reopen(rig);
+        model_forget_messages();
         const struct model found = model_of(rig->image);
         cr_assert(model_equals(&found, &model), "they differ after round %d", round);
         cr_assert_eq(store_stats(rig->store).disk_bytes, files_total_bytes(rig->folder));
@@ -164,7 +167,7 @@ Test(log, entries_from_several_threads_come_back_in_their_queues_order)
         pthread_join(appenders[i].thread, NULL);
 
     rig_reopen(rig);
-    const struct image_queue *queue = &rig->image->queues[0];
+    const struct flat_queue *queue = &rig->image->queues[0];
     cr_assert_eq(queue->entry_count, APPENDS);
     for (uint64_t i = 0; i < APPENDS; i++) {
         if (memcmp(rig->image->messages[queue->entries[i].message].payload.data, &i, sizeof i) != 0)
@@ -188,7 +191,7 @@ static struct rig *with_queue(size_t size)
 static void expect_disk_to_shrink(struct rig *rig)
 {
     for (struct deadline deadline = deadline_start();
-         files_total_bytes(rig->folder) > GAUGE_SLACK_BYTES + MEBIBYTE;)
+         files_total_bytes(rig->folder) > LIVE_SIZE_SLACK_BYTES + MEBIBYTE;)
         deadline_pause(deadline, "the folder to shrink");
     cr_assert_eq(rig_close(rig), 0);
 }
@@ -236,7 +239,7 @@ static void hold(struct store *store, int way, const struct message_content *mes
     else if (way <= 3)
         store_put_will(store, 3, message, 1);
     else if (way == 4)
-        store_retain(store, message);
+        store_retain(store, message, NULL, STORE_URGENT);
     else
         store_subscribe(store, 1, &(struct store_subscription){.filter = message->payload});
 }
@@ -250,7 +253,7 @@ static void let_go(struct store *store, int way, const struct message_content *m
     else if (way == 3)
         store_put_will(store, 3, NULL, 0);
     else if (way == 4)
-        store_retain(store, &(struct message_content){.topic = message->topic});
+        store_retain(store, &(struct message_content){.topic = message->topic}, NULL, STORE_URGENT);
     else
         store_unsubscribe(store, 1, message->payload);
 }

@@ -4,8 +4,6 @@
 
 #include <criterion/criterion.h>
 
-#define FIXTURE "tests/store/fixtures/version-1"
-
 static void check_scene_in(const char *folder, const char *const *flags)
 {
     struct process *broker = broker_start(folder, flags);
@@ -60,17 +58,44 @@ Test(promise, and_a_power_cut)
     check_scene_in(disk_after_crash(disk, disk->event_count, LOSE_ALL, &random), NULL);
 }
 
-Test(promise, a_folder_of_format_version_1_is_still_understood)
+static void check_fixture(const char *fixture)
 {
-    struct rig *rig = rig_open(files_copy(FIXTURE));
+    struct rig *rig = rig_open(files_copy(fixture));
     cr_assert_eq(rig->image->delayed_count, 1);
     cr_assert_eq(rig->image->will_count, 1);
     rig_close(rig);
 
-    struct process *broker = broker_start(files_copy(FIXTURE), NULL);
+    struct process *broker = broker_start(files_copy(fixture), NULL);
     scene_check(broker);
     scene_check_timed(broker);
     process_stop(broker);
+}
+
+Test(promise, a_folder_of_format_version_1_is_still_understood)
+{
+    check_fixture("tests/store/fixtures/version-1");
+}
+
+Test(promise, also_after_records_of_version_2_have_been_added_to_it_and_compacted)
+{
+    const char *folder = files_copy("tests/store/fixtures/version-1");
+    struct process *broker = broker_start(folder, NULL);
+    broker_flush(broker);
+    process_kill(broker);
+    struct rig *rig = rig_open(folder);
+    const char *compacted = scratch_folder();
+    cr_assert_eq(rig_backup(rig, compacted), 0);
+    rig_close(rig);
+
+    broker = broker_start(compacted, NULL);
+    scene_check(broker);
+    scene_check_timed(broker);
+    process_stop(broker);
+}
+
+Test(promise, so_is_one_of_version_2)
+{
+    check_fixture("tests/store/fixtures/version-2");
 }
 
 Test(promise, without_a_data_folder_the_broker_says_that_it_makes_none)

@@ -1,5 +1,6 @@
 /* Who waits for the disk, and who does not. The broker has one loop, so every client here shares
  * it with the one that waits, and a round trip on it shows that earlier packets have been seen. */
+#include "harness/fake_clock.h"
 #include "support/broker.h"
 #include "support/rig.h"
 
@@ -159,6 +160,75 @@ Test(slow_disk, a_packet_id_is_used_again_only_when_the_end_of_its_last_use_is_d
     peer_send_ack(reader, WIRE_PUBACK, id, 0);
     expect_to_wait(reader);
     cr_assert_eq(peer_receive(reader)->id, id);
+    process_stop(broker);
+}
+
+static size_t count_events_since(size_t first, enum disk_action action)
+{
+    size_t count = 0;
+    for (size_t i = first; i < disk->event_count; i++)
+        count += disk->events[i].action == action;
+    return count;
+}
+
+/* A lazy record is synced after a second, which a busy machine may take. */
+static size_t lazy_syncs_since(int64_t start_ms)
+{
+    return (size_t)(deadline_now_ms() - start_ms) / STORE_LAZY_SYNC_MS;
+}
+
+Test(slow_disk, a_message_to_a_connected_stored_session_costs_one_sync_on_any_loop)
+{
+    enum {
+        READERS = 8,
+        MESSAGES = 10
+    };
+    process_stop(broker);
+    broker = disk_start_broker(WORDS("--threads", "4"));
+    struct peer *sender = broker_visit(broker);
+    struct peer *readers[READERS];
+    for (int i = 0; i < READERS; i++) {
+        readers[i] = broker_enrol(broker, scratch_printf("%d", i));
+        peer_subscribe(readers[i], "t", 1);
+    }
+    const size_t first = disk->event_count;
+    const int64_t start_ms = deadline_now_ms();
+    for (int message = 0; message < MESSAGES; message++) {
+        peer_publish(sender, "t", "x", 1);
+        for (int i = 0; i < READERS; i++)
+            peer_take(readers[i], "t", "x");
+    }
+    cr_assert_geq(count_events_since(first, DISK_SYNC), MESSAGES);
+    cr_assert_leq(count_events_since(first, DISK_SYNC), MESSAGES + lazy_syncs_since(start_ms));
+    process_stop(broker);
+}
+
+Test(slow_disk, retained_messages_at_qos_0_are_written_at_once_and_share_a_sync)
+{
+    const size_t first = disk->event_count;
+    const int64_t start_ms = deadline_now_ms();
+    for (int i = 0; i < 10; i++) {
+        const size_t before = disk->event_count;
+        peer_publish_message(bystander, (struct wire_message){"t", "x", .retain = true});
+        for (struct deadline deadline = deadline_start(); disk->event_count == before;)
+            deadline_pause(deadline, "the write");
+        peer_ping(bystander);
+    }
+    cr_assert_leq(count_events_since(first, DISK_SYNC), lazy_syncs_since(start_ms));
+    process_stop(broker);
+}
+
+Test(slow_disk, but_a_retained_will_at_qos_0_is_synced_at_once)
+{
+    process_stop(broker);
+    fake_clock_start(FAKE_CLOCK_STILL); /* so that no lazy sync ever falls due */
+    start_broker();
+    const struct wire_connect connect = {.will = {"status", "gone", .retain = true}};
+    struct peer *device = peer_connect(broker->port, connect);
+    hold_syncs();
+    peer_drop(device);
+    disk_await_held_sync(disk);
+    disk->holds_syncs = false;
     process_stop(broker);
 }
 

@@ -37,8 +37,9 @@ void reply_send(struct connection *connection, const struct control_packet *pack
 /* Sends the packet at once, whatever else is waiting. */
 void reply_send_now(struct connection *connection, const struct control_packet *packet);
 
-/* For a QoS 0 publish, which has no reply. It still takes a place in the queue until its condition
- * is met. Otherwise a client could send retained messages faster than the disk can take them. */
+/* For a QoS 0 publish, which has no reply. If it has a condition, it takes a place in the queue
+ * until that is met. Otherwise a client could send retained messages faster than the disk can take
+ * them. */
 void reply_add_silent(struct connection *connection, struct ack_condition condition);
 
 /* Sends the waiting replies that can go now. */

@@ -43,7 +43,9 @@ static void queue_live(struct session *session, struct publication *publication,
     if (!backpressure_admits(session, publication->source, options.qos))
         return;
     sender_enqueue(session, publication->message, options);
-    persist_place_newest(session->worker, session->key, &session->outbox.queue,
+    const bool marks_sent =
+        session->key != 0 && takes_messages(session->connection) && sent_mark_suits_newest(session);
+    persist_place_newest(session->worker, session->key, &session->outbox.queue, marks_sent,
                          &publication->placements);
     sender_pump(session);
 }

@@ -16,8 +16,21 @@ static uint64_t furthest_mark(const struct outbox *outbox, uint16_t window)
     return end;
 }
 
+/* If the whole queue fits in the window, no other delivery in it can have the same packet id. */
+bool sent_mark_suits_newest(const struct session *session)
+{
+    const struct queue *queue = &session->outbox.queue;
+    return queue->end - queue->first <= session->connection->window &&
+           channel_is_writable(connection_channel(session->connection));
+}
+
 bool sent_mark_covers_next(struct session *session)
 {
+    const struct delivery *next = queue_at(&session->outbox.queue, session->outbox.next);
+    if (next->marks_sent) {
+        const uint64_t position = next->message->committed_at;
+        return position != 0 && persist_is_durable(session->worker, position);
+    }
     struct sent_mark *mark = &waiting_of(session->connection)->sent_mark;
     if (session->outbox.next >= mark->end) {
         const uint64_t end = furthest_mark(&session->outbox, session->connection->window);

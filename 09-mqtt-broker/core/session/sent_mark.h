@@ -4,14 +4,19 @@
  * it for a message that was never sent, and send it without the DUP flag. We might even let it
  * expire, although the client holds its packet id.
  *
- * So a "sent" record goes to the disk first. One record covers as many deliveries as the client's
- * window allows, and the connection remembers the latest such record as its sent mark.
+ * So the log is told first, in one of two ways. If a new delivery can go out as soon as it is
+ * durable, its own record marks it as sent, and one sync does for both. A delivery that has had to
+ * wait in the queue gets a "sent" record later. One such record covers as many deliveries as the
+ * client's window allows, and the connection remembers the latest as its sent mark.
  *
  * Owner loop only, for a session that has a connection. */
 #ifndef CORE_SESSION_SENT_MARK_H
 #define CORE_SESSION_SENT_MARK_H
 
 #include "core/session/session.h"
+
+/* Whether the queue's newest delivery will have nothing but the disk to wait for. */
+bool sent_mark_suits_newest(const struct session *session);
 
 /* Whether the delivery at the outbox's cursor is covered by a durable mark. If no mark covers it
  * yet, this writes a new one. */

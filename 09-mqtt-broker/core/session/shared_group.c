@@ -255,7 +255,7 @@ void shared_group_offer(struct shared_group *group, struct publication *publicat
     }
     queue_push(&group->queue, message, (struct delivery_options){.qos = message->qos});
     worker_count(worker, COUNT_QUEUED, 1);
-    persist_place_newest(worker, group->key, &group->queue, &publication->placements);
+    persist_place_newest(worker, group->key, &group->queue, false, &publication->placements);
     update_fullness(group);
     dispatch(group);
 }

@@ -1,9 +1,8 @@
 #include "core/shard/commit.h"
 
+#include "base/account.h"
 #include "core/shard/broker.h"
 #include "reactor/memory.h"
-
-#include <stdlib.h>
 
 enum commit_kind {
     COMMIT_PUBLISH,
@@ -42,8 +41,10 @@ static uint64_t finish_publish(struct worker *worker, const struct commit *commi
     const uint64_t position =
         persist_publish(worker, message, &commit->publish.placements, &commit->publish.extras);
     if (has_placements(commit)) {
-        /* The queues that hold the message have been waiting for this before they send it. */
-        atomic_store_explicit(&message->kept->committed, true, memory_order_release);
+        /* The queues that hold the message have been waiting for this before they send it. If the
+         * store has gone, as in the last step of a shutdown, the message will never be durable. */
+        atomic_store_explicit(&message->kept->committed_at, position != 0 ? position : UINT64_MAX,
+                              memory_order_release);
         placements_free(&commit->publish.placements);
         worker_resume_waiters(worker);
     }
@@ -53,7 +54,7 @@ static uint64_t finish_publish(struct worker *worker, const struct commit *commi
 static uint64_t finish_barrier(struct worker *worker, const struct commit *commit)
 {
     persist_release_id(worker, commit->barrier.released_key, commit->barrier.released_id);
-    return commit->barrier.waits_for_disk ? persist_last_position(worker) : 0;
+    return commit->barrier.waits_for_disk ? persist_sync_now(worker) : 0;
 }
 
 /* Returns the position that must be durable before the acknowledgement goes out. */
@@ -72,7 +73,7 @@ static struct ack_condition submit(struct worker *worker, const struct commit *c
     if (commit->awaited == 0 && commits_are_finished(worker))
         return (struct ack_condition){NULL, finish(worker, commit)};
 
-    struct commit *queued = reactor_alloc(sizeof *queued);
+    struct commit *queued = account_alloc(sizeof *queued);
     *queued = *commit;
     if (commit->kind == COMMIT_PUBLISH)
         queued->publish.message = message_keep(commit->publish.message);
@@ -129,7 +130,7 @@ static void finish_in_order(struct worker *worker)
             *commit->condition = (struct ack_condition){NULL, position};
         if (commit->kind == COMMIT_PUBLISH)
             message_release(commit->publish.message);
-        free(commit);
+        account_free(commit);
     }
     worker_resume_waiters(worker);
     if (other_loops_may_wait)

@@ -1,5 +1,6 @@
 #include "core/shard/persist.h"
 
+#include "base/account.h"
 #include "codec/topic.h"
 #include "core/shard/broker.h"
 #include "reactor/memory.h"
@@ -8,6 +9,36 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+enum {
+    /* Past this, a client that sends retained messages at QoS 0 has to wait for the disk too. */
+    MOST_UNAWAITED_BYTES = 8 << 20,
+};
+
+/* ---- The run of removals */
+
+static void write_removals(struct worker *worker)
+{
+    struct removal_run *run = &worker->removals;
+    if (run->count > 0)
+        store_remove_run(worker->store, run->key, run->first, run->count);
+    run->count = 0;
+}
+
+static void write_removals_at_end_of_turn(struct task *task)
+{
+    struct worker *worker = CONTAINER_OF(task, struct worker, removals.write_task);
+    worker->removals.write_posted = false;
+    write_removals(worker);
+}
+
+/* The store, ready for this loop's next record. The removals that came before are written first, so
+ * that the log has the loop's changes in their true order. */
+static struct store *log_of(struct worker *worker)
+{
+    write_removals(worker);
+    return worker->store;
+}
 
 /* ---- Start and stop */
 
@@ -27,10 +58,12 @@ static void on_failure(void *context)
 static void attach(struct worker *worker)
 {
     worker->store = worker->broker->store;
+    worker->removals.write_task.run = write_removals_at_end_of_turn;
 }
 
 static void detach(struct worker *worker)
 {
+    write_removals(worker);
     worker->store = NULL;
     worker_resume_waiters(worker); /* so that whoever waits for the disk can give up */
 }
@@ -46,6 +79,7 @@ int persist_open(struct broker *broker, struct store_image **image)
         .sync = settings->sync,
         .interval_ms = (uint32_t)settings->sync_interval_ms,
         .salvage = settings->salvage,
+        .keeps_clock = true,
         .progressed = on_progress,
         .failed = on_failure,
         .context = broker,
@@ -86,9 +120,9 @@ bool persist_is_durable(const struct worker *worker, uint64_t position)
     return position == 0 || (persist_is_on(worker) && position <= store_durable(worker->store));
 }
 
-uint64_t persist_last_position(const struct worker *worker)
+uint64_t persist_sync_now(struct worker *worker)
 {
-    return persist_is_on(worker) ? store_appended(worker->store) : 0;
+    return persist_is_on(worker) ? store_sync_now(log_of(worker)) : 0;
 }
 
 static uint64_t pending_bytes(const struct store *store)
@@ -141,7 +175,7 @@ void persist_session(struct worker *worker, uint64_t key, struct identity who,
         .expiry_seconds = expiry_seconds,
         .offline_since = offline_since,
     };
-    store_put_queue(worker->store, &record);
+    store_put_queue(log_of(worker), &record);
 }
 
 void persist_session_end(struct worker *worker, uint64_t key, struct span client_id)
@@ -149,20 +183,20 @@ void persist_session_end(struct worker *worker, uint64_t key, struct span client
     if (!persist_is_stored(worker, key))
         return;
     tombstones_forget_through(&worker->tombstones, store_durable(worker->store));
-    tombstones_add(&worker->tombstones, client_id, store_end_queue(worker->store, key));
+    tombstones_add(&worker->tombstones, client_id, store_end_queue(log_of(worker), key));
 }
 
 void persist_group(struct worker *worker, uint64_t key, struct span name)
 {
     if (persist_is_stored(worker, key))
-        store_put_queue(worker->store,
+        store_put_queue(log_of(worker),
                         &(struct store_queue){.key = key, .is_group = true, .name = name});
 }
 
 void persist_queue_end(struct worker *worker, uint64_t key)
 {
     if (persist_is_stored(worker, key))
-        store_end_queue(worker->store, key);
+        store_end_queue(log_of(worker), key);
 }
 
 void persist_subscribe(struct worker *worker, uint64_t key,
@@ -172,26 +206,32 @@ void persist_subscribe(struct worker *worker, uint64_t key,
         return;
     const struct store_subscription record = {
         .filter = request->filter, .options = request->options, .identifier = request->identifier};
-    store_subscribe(worker->store, key, &record);
+    store_subscribe(log_of(worker), key, &record);
 }
 
 void persist_unsubscribe(struct worker *worker, uint64_t key, struct span filter)
 {
     if (persist_is_stored(worker, key))
-        store_unsubscribe(worker->store, key, filter);
+        store_unsubscribe(log_of(worker), key, filter);
 }
 
 void persist_release_id(struct worker *worker, uint64_t key, uint16_t packet_id)
 {
     if (persist_is_stored(worker, key))
-        store_release_inbound(worker->store, key, packet_id);
+        store_release_inbound(log_of(worker), key, packet_id);
 }
 
 void persist_will(struct worker *worker, uint64_t key, const struct message_content *content,
                   uint64_t due_at)
 {
     if (persist_is_stored(worker, key))
-        store_put_will(worker->store, key, content, due_at);
+        store_put_will(log_of(worker), key, content, due_at);
+}
+
+/* A view that nobody has kept will not be written about again, so it needs no note of its copy. */
+static uint64_t *stored_at_of(const struct message *message)
+{
+    return message->kept != NULL ? &message->kept->stored_at : NULL;
 }
 
 uint64_t persist_retained(struct worker *worker, const struct message *message)
@@ -200,7 +240,12 @@ uint64_t persist_retained(struct worker *worker, const struct message *message)
     if (!persist_is_on(worker) || topic_is_system(message->topic))
         return 0;
     const struct message_content content = message_content_of(message);
-    return store_retain(worker->store, &content);
+    if (message->qos > 0)
+        return store_retain(log_of(worker), &content, stored_at_of(message), STORE_URGENT);
+    /* A will is no exception here, since the urgent record that ends it follows at once. */
+    const uint64_t position =
+        store_retain(log_of(worker), &content, stored_at_of(message), STORE_LAZY);
+    return pending_bytes(worker->store) > MOST_UNAWAITED_BYTES ? position : 0;
 }
 
 /* ---- Publishes and deliveries */
@@ -220,6 +265,7 @@ static struct store_entry newest_entry(uint64_t key, const struct queue *queue)
         .number = queue->end - 1,
         .qos = delivery->qos,
         .retain = delivery->retain,
+        .marks_sent = delivery->marks_sent,
         .identifier_count = identifiers != NULL ? identifiers->count : 0,
         .identifiers = identifiers != NULL ? identifiers->values : NULL,
     };
@@ -228,41 +274,51 @@ static struct store_entry newest_entry(uint64_t key, const struct queue *queue)
 static void placements_append(struct placements *placements, struct store_entry entry)
 {
     if (placements->count == placements->capacity) {
+        account_adjust((int64_t)((placements->capacity + 1) * sizeof entry));
         placements->capacity = 2 * placements->capacity + 1;
         placements->items = reactor_realloc(placements->items, placements->capacity * sizeof entry);
     }
     placements->items[placements->count++] = entry;
 }
 
-void persist_place_newest(struct worker *worker, uint64_t key, struct queue *queue,
+void persist_place_newest(struct worker *worker, uint64_t key, struct queue *queue, bool marks_sent,
                           struct placements *placements)
 {
     if (!persist_is_stored(worker, key) || newest_of(queue)->qos == 0)
         return;
+    /* Another loop may write this entry, and one of the removals may have freed its packet id. */
+    write_removals(worker);
     struct delivery *delivery = newest_of(queue);
     delivery->logged = delivery->awaits_commit = true;
+    delivery->marks_sent = marks_sent;
     struct store_entry entry = newest_entry(key, queue);
     /* The session may end, and free its identifiers, before the commit finishes. So copy them. */
     if (entry.identifier_count > 0) {
         const size_t size = entry.identifier_count * sizeof(uint32_t);
-        entry.identifiers = memcpy(reactor_alloc(size), entry.identifiers, size);
+        entry.identifiers = memcpy(account_alloc(size), entry.identifiers, size);
     }
     placements_append(placements, entry);
+}
+
+static void free_items(const struct placements *placements)
+{
+    account_adjust(-(int64_t)(placements->capacity * sizeof *placements->items));
+    free(placements->items);
 }
 
 void placements_move(struct placements *from, struct placements *to)
 {
     for (uint32_t i = 0; i < from->count; i++)
         placements_append(to, from->items[i]);
-    free(from->items);
+    free_items(from);
     *from = (struct placements){0};
 }
 
 void placements_free(const struct placements *placements)
 {
     for (uint32_t i = 0; i < placements->count; i++)
-        free((uint32_t *)placements->items[i].identifiers);
-    free(placements->items);
+        account_free((uint32_t *)placements->items[i].identifiers);
+    free_items(placements);
 }
 
 uint64_t persist_publish(struct worker *worker, const struct message *message,
@@ -275,6 +331,7 @@ uint64_t persist_publish(struct worker *worker, const struct message *message,
         return 0;
     const struct store_publish record = {
         .message = message_content_of(message),
+        .stored_at = stored_at_of(message),
         .entries = placements->items,
         .entry_count = placements->count,
         .inbound_key = extras->publisher_key,
@@ -284,7 +341,7 @@ uint64_t persist_publish(struct worker *worker, const struct message *message,
         .ends_delay_id = extras->ends_delay_id,
         .ends_will_key = extras->ends_will_key,
     };
-    return store_publish(worker->store, &record);
+    return store_publish(log_of(worker), &record);
 }
 
 void persist_newest_alone(struct worker *worker, uint64_t key, struct queue *queue,
@@ -296,18 +353,19 @@ void persist_newest_alone(struct worker *worker, uint64_t key, struct queue *que
     const struct store_entry entry = newest_entry(key, queue);
     const struct store_publish record = {
         .message = message_content_of(delivery->message),
+        .stored_at = stored_at_of(delivery->message),
         .entries = &entry,
         .entry_count = 1,
         .moved_key = former.key,
         .moved_number = former.number,
     };
-    store_publish(worker->store, &record);
+    store_publish(log_of(worker), &record);
     delivery->logged = true;
 }
 
 uint64_t persist_sent(struct worker *worker, uint64_t key, uint64_t end)
 {
-    return persist_is_stored(worker, key) ? store_mark_sent(worker->store, key, end) : 0;
+    return persist_is_stored(worker, key) ? store_mark_sent(log_of(worker), key, end) : 0;
 }
 
 uint64_t persist_received(struct worker *worker, uint64_t key, const struct queue *queue,
@@ -315,12 +373,35 @@ uint64_t persist_received(struct worker *worker, uint64_t key, const struct queu
 {
     if (!queue_at(queue, number)->logged || !persist_is_stored(worker, key))
         return 0;
-    return store_mark_received(worker->store, key, number);
+    return store_mark_received(log_of(worker), key, number);
 }
 
 void persist_removal(struct worker *worker, uint64_t key, const struct queue *queue,
                      uint64_t number)
 {
-    if (queue_at(queue, number)->logged && persist_is_stored(worker, key))
-        store_remove_entry(worker->store, key, number);
+    if (queue_at(queue, number)->logged)
+        persist_remove_entry(worker, key, number);
+}
+
+void persist_remove_entry(struct worker *worker, uint64_t key, uint64_t number)
+{
+    if (!persist_is_stored(worker, key))
+        return;
+    struct removal_run *run = &worker->removals;
+    if (run->key != key || run->first + run->count != number || run->count == STORE_LONGEST_RUN)
+        write_removals(worker);
+    if (run->count++ == 0) {
+        run->key = key;
+        run->first = number;
+    }
+    if (!run->write_posted) {
+        run->write_posted = true;
+        event_loop_post_tail(worker->loop, &run->write_task);
+    }
+}
+
+void persist_remove_retained(struct broker *broker, struct span topic)
+{
+    if (broker->store != NULL)
+        store_retain(broker->store, &(struct message_content){.topic = topic}, NULL, STORE_LAZY);
 }

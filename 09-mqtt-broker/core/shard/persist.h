@@ -49,8 +49,8 @@ uint64_t persist_new_key(const struct worker *worker);
 
 bool persist_is_durable(const struct worker *worker, uint64_t position);
 
-/* The position of the latest record, from any loop. */
-uint64_t persist_last_position(const struct worker *worker);
+/* Has every record so far synced, from whichever loop, and returns the position of the latest. */
+uint64_t persist_sync_now(struct worker *worker);
 
 /* How much has been appended that is not durable yet. */
 uint64_t persist_pending_bytes(const struct worker *worker);
@@ -81,8 +81,13 @@ void persist_release_id(struct worker *worker, uint64_t key, uint16_t packet_id)
 void persist_will(struct worker *worker, uint64_t key, const struct message_content *content,
                   uint64_t due_at);
 
-/* The caller holds the retained table's lock. The broker's own $SYS messages are not written. */
+/* The caller holds the retained table's lock. The broker's own $SYS messages are not written.
+ * Nobody need wait for a message at QoS 0, so for that this returns 0 unless the disk is far
+ * behind. */
 uint64_t persist_retained(struct worker *worker, const struct message *message);
+
+/* Any thread, with that lock held. It is for a retained message that has expired. */
+void persist_remove_retained(struct broker *broker, struct span topic);
 
 /* ---- Publishes and deliveries */
 
@@ -105,8 +110,9 @@ struct commit_extras {
 };
 
 /* Adds the queue's newest delivery to the placements, if it is to be stored. The delivery then
- * awaits its commit, which writes the message and all its placements with persist_publish. */
-void persist_place_newest(struct worker *worker, uint64_t key, struct queue *queue,
+ * awaits its commit, which writes the message and all its placements with persist_publish.
+ * With `marks_sent`, that record also does the work of persist_sent for this delivery. */
+void persist_place_newest(struct worker *worker, uint64_t key, struct queue *queue, bool marks_sent,
                           struct placements *placements);
 
 /* Moves all of `from` to the end of `to`. */
@@ -137,5 +143,8 @@ uint64_t persist_received(struct worker *worker, uint64_t key, const struct queu
                           uint64_t number);
 void persist_removal(struct worker *worker, uint64_t key, const struct queue *queue,
                      uint64_t number);
+
+/* The same as persist_removal, for an entry that is in the log but not in memory. */
+void persist_remove_entry(struct worker *worker, uint64_t key, uint64_t number);
 
 #endif

@@ -27,6 +27,16 @@ struct waiter {
     void (*resume)(struct waiter *waiter); /* looks whether it can go on, and may wait again */
 };
 
+/* Deliveries that have left one stored queue in this turn, and whose record is still to be written.
+ * A client mostly acknowledges several in a row, and those then share a record. */
+struct removal_run {
+    uint64_t key;
+    uint64_t first;
+    uint32_t count;
+    bool write_posted;
+    struct task write_task;
+};
+
 /* CPUs share memory in cache lines, and a write by one takes the line away from all the others. So
  * the fields that other threads use are kept on different lines from those of the owner alone. */
 struct worker {
@@ -70,6 +80,7 @@ struct worker {
     /* Written by persist.c. */
     struct store *store; /* NULL without --data-dir, and in the last step of a shutdown */
     struct tombstones tombstones;
+    struct removal_run removals;
 
     /* Written by commit.c. */
     struct list commits;

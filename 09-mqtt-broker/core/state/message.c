@@ -25,7 +25,8 @@ static struct message *copy_to_heap(const struct message *view)
     copy->qos = view->qos;
     copy->retain = view->retain;
     copy->is_expendable = view->is_expendable;
-    atomic_init(&copy->committed, false);
+    atomic_init(&copy->committed_at, 0);
+    copy->stored_at = 0;
     return copy;
 }
 

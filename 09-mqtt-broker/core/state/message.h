@@ -29,12 +29,16 @@ struct message {
     uint8_t qos;
     bool retain;
 
-    /* Written by commit.c. */
-    atomic_bool committed; /* every loop has queued it, and its record is in the store's log */
-
     /* Written by route.c. A message from the data folder is made with its serial. */
     bool is_expendable; /* a will or a $SYS event: a full shared group drops it */
     uint64_t serial;
+
+    /* Written by commit.c. It is 0 until every loop has queued the message and its record is in the
+     * store's log. Then it is that record's position. */
+    _Atomic uint64_t committed_at;
+
+    /* Written by persist.c. It hands this to the store, which notes where its log has the bytes. */
+    uint64_t stored_at;
 };
 
 /* It assigns field by field because this runs for every publish. Clearing the whole struct first,

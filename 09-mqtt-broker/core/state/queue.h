@@ -40,14 +40,15 @@ struct delivery {
 
     /* Written by persist.c. */
     bool logged;        /* it has a record in the store, or is about to get one */
-    bool awaits_commit; /* that record is written when `message->committed` is set */
+    bool awaits_commit; /* that record is written when `message->committed_at` is set */
+    bool marks_sent;    /* that record also says that it may have been sent */
 };
 
-/* While this is false, the delivery's own record is not in the log yet. No record that refers to
- * it, such as "sent" or "removed", may be written until then. */
+/* While this is false, the delivery's own record is not in the log yet. It must not be sent or
+ * removed until then. */
 static inline bool delivery_is_committed(const struct delivery *delivery)
 {
-    return !delivery->awaits_commit || delivery->message->committed;
+    return !delivery->awaits_commit || delivery->message->committed_at != 0;
 }
 
 struct queue {

@@ -34,7 +34,7 @@ struct load {
     size_t window;    /* messages in flight per sender */
     unsigned qos;
     bool version_5;
-    bool stored; /* subscribers' sessions outlive their connections */
+    bool stored;    /* subscribers' sessions outlive their connections */
     bool deep_idle; /* each idle client's filter has three levels that are its own, and not one */
     enum interference interference;
 

@@ -28,11 +28,10 @@ const char *durable_flags(const struct options *options, char flags[COMMAND_SIZE
 
 static struct scenario stored_pairs(const struct options *options, size_t pairs, size_t window)
 {
-    const struct scenario scenario = {
-        "stored pairs", "stored pairs",
-        .load = {SHAPE_PAIRS, pairs, .payload = 64, .window = window, .qos = 1, .stored = true,
-                 .seconds = 0.5},
-        .launch = {.threads = 1, .cpus = 1}};
+    const struct scenario scenario = {"stored pairs", "stored pairs",
+                                      .load = {SHAPE_PAIRS, pairs, .payload = 64, .window = window,
+                                               .qos = 1, .stored = true, .seconds = 0.5},
+                                      .launch = {.threads = 1, .cpus = 1}};
     return options_apply(options, scenario);
 }
 
@@ -73,10 +72,11 @@ void durable_judge_pairs(struct judge *judge)
         printf("%12s %12s\n", format_time(in_memory[i]).text, format_time(synced[i]).text);
     }
     const double ratio = judge_median(ratios, rounds);
-    judge_verdict(judge, ratio <= 1.6,
-                  "a synced delivery costs %s x the CPU of one in memory (%s against %s); at most 1.6",
-                  format_number(ratio).text, format_time(judge_median(synced, rounds)).text,
-                  format_time(judge_median(in_memory, rounds)).text);
+    judge_verdict(
+        judge, ratio <= 1.6,
+        "a synced delivery costs %s x the CPU of one in memory (%s against %s); at most 1.6",
+        format_number(ratio).text, format_time(judge_median(synced, rounds)).text,
+        format_time(judge_median(in_memory, rounds)).text);
 }
 
 /* How many times a second a program that does nothing else can append a record and sync it. */
@@ -113,10 +113,11 @@ void durable_judge_lone(struct judge *judge)
         printf("%12s %12s\n", format_count(bare[i]).text, format_count(ours[i]).text);
     }
     const double ratio = judge_median(ratios, rounds);
-    judge_verdict(judge, ratio >= 0.7,
-                  "lone messages run at %s x the rate of bare syncs (%s/s against %s/s); at least 0.7",
-                  format_number(ratio).text, format_count(judge_median(ours, rounds)).text,
-                  format_count(judge_median(bare, rounds)).text);
+    judge_verdict(
+        judge, ratio >= 0.7,
+        "lone messages run at %s x the rate of bare syncs (%s/s against %s/s); at least 0.7",
+        format_number(ratio).text, format_count(judge_median(ours, rounds)).text,
+        format_count(judge_median(bare, rounds)).text);
 }
 
 /* Returns once the last of them is due to have been synced. */

@@ -117,12 +117,12 @@ static void judge_queues(struct judge *judge)
     struct series in_memory = {"in memory", false, messages, .flags = flags};
     struct series synced = {"synced", true, messages, .flags = flags};
     struct series tenfold = {"tenfold", true, 10 * messages, .flags = roomy};
-    printf(
-        "\n%d publishers, QoS 1, 64 B, 64 in flight, to a stored session that is away. The restart\n"
-        "follows kill -9, so the log is still in the page cache.\n\n"
-        "%-10s %10s %9s %11s %9s %9s %10s %10s\n",
-        PUBLISHERS, "", "messages", "time", "messages/s", "CPU/msg", "restart", "memory",
-        "checked");
+    printf("\n%d publishers, QoS 1, 64 B, 64 in flight, to a stored session that is away. The "
+           "restart\n"
+           "follows kill -9, so the log is still in the page cache.\n\n"
+           "%-10s %10s %9s %11s %9s %9s %10s %10s\n",
+           PUBLISHERS, "", "messages", "time", "messages/s", "CPU/msg", "restart", "memory",
+           "checked");
     for (int run = 0; run < (int)options_number(options, SET_REPEAT, 3); run++) {
         if (options_select(options, "backlog"))
             run_once(judge, &in_memory);

@@ -1,27 +1,14 @@
 /* The test's side of the simulated disk. */
 #include "support/disk.h"
 
+#include "harness/shim.h"
 #include "support/files.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-static const char *shared_path;
-
-static struct disk *map_disk(void)
-{
-    shared_path = scratch_file("");
-    const int fd = (int)harness_must(open(shared_path, O_RDWR | O_CLOEXEC), "open");
-    harness_must(ftruncate(fd, sizeof(struct disk)), "ftruncate");
-    struct disk *disk = mmap(NULL, sizeof *disk, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    harness_must(disk == MAP_FAILED ? -1 : 0, "mmap");
-    close(fd);
-    return disk;
-}
+static struct shim shim;
 
 static void add_event(struct disk *disk, enum disk_action action, const char *name,
                       struct file_bytes bytes)
@@ -42,7 +29,9 @@ static void add_event(struct disk *disk, enum disk_action action, const char *na
 
 struct disk *disk_under(const char *folder)
 {
-    struct disk *disk = disk_shim_disk != NULL ? disk_shim_disk : map_disk();
+    if (shim.memory == NULL)
+        shim = shim_open("build/disk_shim.so", DISK_VARIABLE, sizeof(struct disk));
+    struct disk *disk = shim.memory;
     memset(disk, 0, offsetof(struct disk, events));
     harness_must(realpath(folder, disk->folder) == NULL ? -1 : 0, "realpath");
 
@@ -59,16 +48,10 @@ struct disk *disk_under(const char *folder)
 
 struct process *disk_start_broker(const char *const *flags)
 {
-    /* ASan would otherwise insist on being the first library. */
-    const char *asan = getenv("ASAN_OPTIONS");
-    const char *preloaded = getenv("LD_PRELOAD"); /* such as the fake clock */
-    const char *const *words = WORDS(
-        scratch_printf("LD_PRELOAD=build/disk_shim.so:%s", preloaded != NULL ? preloaded : ""),
-        scratch_printf("%s=%s", DISK_VARIABLE, shared_path),
-        scratch_printf("ASAN_OPTIONS=verify_asan_link_order=0:%s", asan != NULL ? asan : ""),
-        stage_server_path(9), "--port", "0", "--data-dir", disk_shim_disk->folder);
-    struct process *broker = process_start("env", process_join_words(words, flags), NULL);
-    broker->port = process_await_port(broker, 0);
+    shim_enable(&shim);
+    struct process *broker =
+        stage_start(9, process_join_words(WORDS("--data-dir", disk_shim_disk->folder), flags));
+    shim_disable(&shim);
     return broker;
 }
 

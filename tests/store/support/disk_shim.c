@@ -127,8 +127,10 @@ static int sync_any(int fd, long call)
 {
     struct disk *disk = disk_shim_disk;
     struct disk_event event = {.action = DISK_SYNC};
-    if (!is_watched(fd, &event))
-        return (int)syscall(call, fd);
+    if (!is_watched(fd, &event)) {
+        const int error = disk != NULL ? disk->outside_sync_error : 0;
+        return (int)(error != 0 ? fail_with(error) : syscall(call, fd));
+    }
     if (event.name[0] == '\0' ? disk->ignores_folder_syncs : disk->ignores_file_syncs)
         return 0;
 

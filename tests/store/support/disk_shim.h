@@ -44,8 +44,9 @@ struct disk {
     _Atomic bool holds_syncs;        /* they wait until this is cleared */
     _Atomic bool ignores_file_syncs; /* as if the call were not in the code */
     _Atomic bool ignores_folder_syncs;
-    _Atomic int sync_error;      /* the next sync fails with this */
-    _Atomic size_t failing_call; /* this call fails, counted from 1; a write, halfway */
+    _Atomic int sync_error;         /* the next sync fails with this */
+    _Atomic int outside_sync_error; /* every sync outside the folder fails with this */
+    _Atomic size_t failing_call;    /* this call fails, counted from 1; a write, halfway */
 
     _Atomic size_t calls;
     _Atomic size_t held_syncs;

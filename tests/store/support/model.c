@@ -36,7 +36,7 @@ static uint64_t queue_print(const struct store_queue *queue)
 {
     const uint64_t print =
         mix(mix(mix(1, queue->is_group), queue->expiry_seconds), queue->offline_since);
-    return mix_bytes(mix_bytes(print, queue->name), queue->user);
+    return mix_bytes(mix_bytes(mix(print, queue->last_seen), queue->name), queue->user);
 }
 
 static uint64_t subscription_print(const struct store_subscription *subscription)
@@ -61,7 +61,20 @@ struct change {
     size_t name, slot;
     struct model_queue *queue; /* a dummy if the key is no queue's */
     struct message_content message;
+    uint64_t *stored_at;
 };
+
+/* The message that was last drawn for each name. */
+static struct recent {
+    uint8_t bytes[256];
+    struct message_content message;
+    uint64_t stored_at;
+} recents[MODEL_NAMES];
+
+void model_forget_messages(void)
+{
+    memset(recents, 0, sizeof recents);
+}
 
 static uint64_t draw_key(struct random *random)
 {
@@ -101,6 +114,7 @@ static uint64_t put_queue(const struct change *change)
         .user = change->message.properties,
         .expiry_seconds = (uint32_t)draw_number(change->random),
         .offline_since = change->message.expires_at,
+        .last_seen = change->message.payload.length,
     };
     change->model->queues[change->key].facts = queue_print(&queue);
     return store_put_queue(change->store, &queue);
@@ -141,6 +155,10 @@ static struct store_entry add_entry(const struct change *change)
     set_entry(queue_at(change->model, entry.key), slot,
               entry_print(&change->message, entry.qos, entry.retain, entry.identifiers,
                           entry.identifier_count));
+    entry.marks_sent = entry.number < UINT64_MAX && random_below(change->random, 8) == 0;
+    struct model_queue *queue = queue_at(change->model, entry.key);
+    if (entry.marks_sent && entry.number >= queue->sent_end)
+        queue->sent_end = entry.number + 1;
     return entry;
 }
 
@@ -148,7 +166,8 @@ static uint64_t publish(const struct change *change)
 {
     struct model *model = change->model;
     struct store_entry entries[3];
-    struct store_publish publish = {.message = change->message, .entries = entries};
+    struct store_publish publish = {
+        .message = change->message, .stored_at = change->stored_at, .entries = entries};
     publish.ends_delay_id = draw_rare_key(change->random);
     model->delayed[publish.ends_delay_id] = 0;
     publish.ends_will_key = draw_rare_key(change->random);
@@ -190,6 +209,16 @@ static uint64_t remove_entry(const struct change *change)
     return store_remove_entry(change->store, change->key, number_at(change->slot));
 }
 
+/* Among the numbers that are neighbours. */
+static uint64_t remove_run(const struct change *change)
+{
+    const size_t first = change->slot % 8;
+    const uint32_t count = (uint32_t)change->name + 1;
+    for (size_t slot = first; slot < first + count; slot++)
+        set_entry(change->queue, slot, 0);
+    return store_remove_run(change->store, change->key, first, count);
+}
+
 static uint64_t release_inbound(const struct change *change)
 {
     change->queue->inbound_ids[change->name] = 0;
@@ -200,7 +229,7 @@ static uint64_t retain(const struct change *change)
 {
     change->model->retained[change->name] =
         change->message.payload.length > 0 ? message_print(&change->message) : 0;
-    return store_retain(change->store, &change->message);
+    return store_retain(change->store, &change->message, change->stored_at, STORE_URGENT);
 }
 
 static uint64_t put_will(const struct change *change)
@@ -211,27 +240,37 @@ static uint64_t put_will(const struct change *change)
     return store_put_will(change->store, change->key, ends ? NULL : &change->message, due_at);
 }
 
-uint64_t model_step(struct model *model, struct store *store, struct random *random)
+static void draw_message(struct recent *recent, const char *topic, struct random *random)
 {
-    static uint64_t (*const kinds[])(const struct change *change) = {
-        put_queue, end_queue,     subscribe,    unsubscribe,  publish,         publish, publish,
-        mark_sent, mark_received, remove_entry, remove_entry, release_inbound, retain,  put_will};
-
-    uint8_t bytes[256];
-    random_fill(random, bytes, sizeof bytes);
-    struct change change = {
-        .model = model, .store = store, .random = random, .key = draw_key(random)};
-    change.name = random_below(random, MODEL_NAMES);
-    change.slot = random_below(random, MODEL_NUMBERS);
-    change.queue = queue_at(model, change.key);
-    change.message = (struct message_content){
-        .topic = span_of(names[change.name]),
+    const uint8_t *bytes = recent->bytes;
+    random_fill(random, recent->bytes, sizeof recent->bytes);
+    recent->stored_at = 0;
+    recent->message = (struct message_content){
+        .topic = span_of(topic),
         .properties = {bytes + 9, bytes[0] % 8},
         .payload = {bytes, bytes[1] % 4 > 0 ? bytes[2] : 0},
         .expires_at = draw_number(random),
         .qos = bytes[3] % 3,
         .retain = bytes[4] % 2,
     };
+}
+
+uint64_t model_step(struct model *model, struct store *store, struct random *random)
+{
+    static uint64_t (*const kinds[])(const struct change *change) = {
+        put_queue, end_queue,     subscribe,    unsubscribe, publish,         publish, publish,
+        mark_sent, mark_received, remove_entry, remove_run,  release_inbound, retain,  put_will};
+
+    struct change change = {
+        .model = model, .store = store, .random = random, .key = draw_key(random)};
+    change.name = random_below(random, MODEL_NAMES);
+    change.slot = random_below(random, MODEL_NUMBERS);
+    change.queue = queue_at(model, change.key);
+    struct recent *recent = &recents[change.name];
+    if (recent->message.topic.length == 0 || random_below(random, 2) == 0)
+        draw_message(recent, names[change.name], random);
+    change.message = recent->message;
+    change.stored_at = &recent->stored_at;
     return kinds[random_below(random, sizeof kinds / sizeof kinds[0])](&change);
 }
 
@@ -265,25 +304,13 @@ static size_t slot_of(uint64_t number)
     return slot;
 }
 
-struct reading {
-    const struct store_image *image;
-    bool *used;
-};
-
-static const struct message_content *use(struct reading reading, size_t message)
+static uint64_t checked_id(const struct flat_image *image, uint64_t id)
 {
-    require(message < reading.image->message_count, "a message index is in range");
-    reading.used[message] = true;
-    return &reading.image->messages[message];
-}
-
-static uint64_t checked_id(struct reading reading, uint64_t id)
-{
-    require(id < MODEL_KEYS && id <= reading.image->highest_id, "no id is above highest_id");
+    require(id < MODEL_KEYS && id <= image->source->highest_id, "no id is above highest_id");
     return id;
 }
 
-static void read_queue(struct reading reading, const struct image_queue *from,
+static void read_queue(const struct flat_image *image, const struct flat_queue *from,
                        struct model_queue *to)
 {
     fill(&to->facts, queue_print(&from->queue));
@@ -296,40 +323,39 @@ static void read_queue(struct reading reading, const struct image_queue *from,
         fill(&to->inbound_ids[UINT16_MAX - from->inbound_ids[i]], 1);
     }
     for (size_t i = 0; i < from->entry_count; i++) {
-        const struct image_entry *entry = &from->entries[i];
-        require(i == 0 || entry[-1].number < entry->number, "entries rise");
+        const struct store_entry *entry = &from->entries[i].entry;
+        require(i == 0 || from->entries[i - 1].entry.number < entry->number, "entries rise");
         to->entries[slot_of(entry->number)] =
-            entry_print(use(reading, entry->message), entry->qos, entry->retain, entry->identifiers,
-                        entry->identifier_count);
-        to->received[slot_of(entry->number)] = entry->received;
+            entry_print(&image->messages[from->entries[i].message], entry->qos, entry->retain,
+                        entry->identifiers, entry->identifier_count);
+        to->received[slot_of(entry->number)] = from->entries[i].received;
     }
 }
 
-static void read_timed(struct reading reading, const struct image_timed *from, size_t count,
+static void read_timed(const struct flat_image *image, const struct image_held *from, size_t count,
                        uint64_t *to)
 {
     for (size_t i = 0; i < count; i++) {
         require(i == 0 || from[i - 1].id < from[i].id, "ids rise");
-        to[checked_id(reading, from[i].id)] =
-            mix(message_print(use(reading, from[i].message)), from[i].due_at);
+        to[checked_id(image, from[i].id)] =
+            mix(message_print(&image->messages[from[i].message]), from[i].due_at);
     }
 }
 
-struct model model_of(const struct store_image *image)
+struct model model_of(const struct flat_image *image)
 {
     struct model model = {0};
-    const struct reading reading = {image, scratch_allocate(image->message_count)};
-    for (size_t i = 0; i < image->queue_count; i++)
-        read_queue(reading, &image->queues[i],
-                   &model.queues[checked_id(reading, image->queues[i].queue.key)]);
+    for (size_t i = 0; i < image->queue_count; i++) {
+        const struct flat_queue *queue = &image->queues[i];
+        require(i == 0 || queue[-1].queue.key < queue->queue.key, "keys rise");
+        read_queue(image, queue, &model.queues[checked_id(image, queue->queue.key)]);
+    }
     for (size_t i = 0; i < image->retained_count; i++) {
-        const struct message_content *message = use(reading, image->retained[i]);
+        const struct message_content *message = &image->messages[image->retained[i].message];
         fill(&model.retained[name_index(message->topic)], message_print(message));
     }
-    read_timed(reading, image->delayed, image->delayed_count, model.delayed);
-    read_timed(reading, image->wills, image->will_count, model.wills);
-    require(memchr(reading.used, false, image->message_count) == NULL, "no message is unused");
-    scratch_free(reading.used);
+    read_timed(image, image->delayed, image->delayed_count, model.delayed);
+    read_timed(image, image->wills, image->will_count, model.wills);
     return model;
 }
 

@@ -4,7 +4,7 @@
 #define SUPPORT_MODEL_H
 
 #include "harness/random.h"
-#include "store/image.h"
+#include "support/flat_image.h"
 
 enum {
     MODEL_KEYS = 5, /* keys and delay ids run from 1; slot 0 stays empty */
@@ -28,12 +28,16 @@ struct model {
     uint64_t wills[MODEL_KEYS];
 };
 
+/* Some steps use a message of an earlier step again, so that the store can point back to it. Call
+ * this after opening a store, which knows nothing of where an earlier one wrote those. */
+void model_forget_messages(void);
+
 /* Makes one random change to both the model and the store, and returns its position. Many changes
  * name something that is not there. */
 uint64_t model_step(struct model *model, struct store *store, struct random *random);
 
 /* Also fails the test if the image breaks a rule of image.h. */
-struct model model_of(const struct store_image *image);
+struct model model_of(const struct flat_image *image);
 
 bool model_equals(const struct model *a, const struct model *b);
 

@@ -1,8 +1,9 @@
-/* The runner is linked with --wrap=reactor_log, which sends the store's lines here. */
+/* The runner is linked with --wrap for the log's two functions, which sends the store's lines here.
+ */
 #include "support/rig.h"
 
 #include "reactor/log.h"
-#include "store/gauge.h"
+#include "store/live_size.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -11,17 +12,30 @@
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *_Atomic log_text = "";
 
-void __wrap_reactor_log(const char *format, ...)
+static void keep_line(const char *format, va_list arguments)
 {
     char line[1024];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-
     pthread_mutex_lock(&log_lock);
     log_text = scratch_printf("%s%s\n", log_text, line);
     pthread_mutex_unlock(&log_lock);
+}
+
+void __wrap_reactor_log(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    keep_line(format, arguments);
+    va_end(arguments);
+}
+
+void __wrap_reactor_log_at(enum reactor_log_level level, const char *format, ...)
+{
+    (void)level;
+    va_list arguments;
+    va_start(arguments, format);
+    keep_line(format, arguments);
+    va_end(arguments);
 }
 
 const char *rig_log(void)
@@ -53,7 +67,11 @@ int rig_try_open(struct rig *rig, const char *folder, struct store_options optio
     options.progressed = note_progress;
     options.failed = note_failure;
     options.context = rig;
-    return store_open(&rig->store, &rig->image, &options);
+    struct store_image *image;
+    const int result = store_open(&rig->store, &image, &options);
+    if (result == 0)
+        rig->image = flat_image_of(image);
+    return result;
 }
 
 static void must_open(struct rig *rig, const char *folder, struct store_options options)
@@ -76,7 +94,7 @@ struct rig *rig_open(const char *folder)
 
 int rig_close(struct rig *rig)
 {
-    store_image_free(rig->image);
+    store_image_free(rig->image->source);
     return store_close(rig->store);
 }
 
@@ -89,7 +107,7 @@ void rig_reopen(struct rig *rig)
 
 bool rig_commit(struct rig *rig)
 {
-    const uint64_t position = store_appended(rig->store);
+    const uint64_t position = store_sync_now(rig->store);
     for (struct deadline deadline = deadline_start(); rig->announced < position;) {
         if (rig->failures > 0)
             return false;
@@ -100,7 +118,7 @@ bool rig_commit(struct rig *rig)
 
 void rig_waste(struct rig *rig)
 {
-    static uint8_t filler[GAUGE_SLACK_BYTES + GAUGE_SLACK_BYTES / 8];
+    static uint8_t filler[LIVE_SIZE_SLACK_BYTES + LIVE_SIZE_SLACK_BYTES / 8];
     store_publish(rig->store, &(struct store_publish){.message.payload = {filler, sizeof filler}});
 }
 
@@ -111,6 +129,30 @@ void rig_compact(struct rig *rig)
     for (struct deadline deadline = deadline_start();
          store_stats(rig->store).compactions == before;)
         deadline_pause(deadline, "a compaction");
+}
+
+static void note_backup(void *context, int result)
+{
+    ((struct rig *)context)->backup_result = result;
+}
+
+int rig_start_backup(struct rig *rig, const char *folder)
+{
+    rig->backup_result = 1;
+    return store_backup(rig->store, folder, note_backup, rig);
+}
+
+int rig_await_backup(struct rig *rig)
+{
+    for (struct deadline deadline = deadline_start(); rig->backup_result == 1;)
+        deadline_pause(deadline, "a backup");
+    return rig->backup_result;
+}
+
+int rig_backup(struct rig *rig, const char *folder)
+{
+    const int result = rig_start_backup(rig, folder);
+    return result < 0 ? result : rig_await_backup(rig);
 }
 
 void rig_add_queue(struct rig *rig, uint64_t key)
@@ -130,7 +172,7 @@ uint64_t rig_enqueue(struct rig *rig, uint64_t key, uint64_t number, struct span
 
 const char *rig_payloads(const struct rig *rig)
 {
-    const struct store_image *image = rig->image;
+    const struct flat_image *image = rig->image;
     const char *text = "";
     for (size_t i = 0; image->queue_count > 0 && i < image->queues[0].entry_count; i++) {
         const struct span payload = image->messages[image->queues[0].entries[i].message].payload;

@@ -2,15 +2,16 @@
 #ifndef SUPPORT_RIG_H
 #define SUPPORT_RIG_H
 
-#include "store/image.h"
 #include "support/disk.h"
 #include "support/files.h"
+#include "support/flat_image.h"
 
 struct rig {
     const char *folder;
     struct store *store;
-    struct store_image *image;
+    struct flat_image *image;
     _Atomic unsigned failures;
+    _Atomic int backup_result;  /* 1 while a backup is under way */
     _Atomic uint64_t announced; /* store_durable at the latest `progressed` */
 };
 
@@ -26,7 +27,7 @@ int rig_close(struct rig *rig);
 /* Closes it, which must work, and opens the folder again. */
 void rig_reopen(struct rig *rig);
 
-/* Waits until all that was appended has been announced as durable. False if the store fails. */
+/* Has all that was appended synced, and waits until that is announced. False if the store fails. */
 bool rig_commit(struct rig *rig);
 
 /* Appends enough dead bytes to call for a compaction of a small store. */
@@ -34,6 +35,11 @@ void rig_waste(struct rig *rig);
 
 /* The same, and waits until the compaction is over. */
 void rig_compact(struct rig *rig);
+
+/* The first returns what store_backup does. The others wait for the backup's own result. */
+int rig_start_backup(struct rig *rig, const char *folder);
+int rig_await_backup(struct rig *rig);
+int rig_backup(struct rig *rig, const char *folder);
 
 /* Makes the queue with this key, and puts an entry in it. */
 void rig_add_queue(struct rig *rig, uint64_t key);
