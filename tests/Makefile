@@ -32,9 +32,10 @@ test: have-criterion ## Run the tests. Narrow them with SUITE=blackbox STAGE=04 
 	@$(MAKE) -s $(PARALLEL) suites
 	@$(MAKE) -s $(PARALLEL) --keep-going --output-sync run-suites
 
-check: have-criterion ## Mark a server by a stage's black-box tests: STAGE=04 SERVER=path
-	@$(MAKE) -s $(PARALLEL) $(call runner,blackbox) $(if $(SERVER),,$(FOLDER))
-	@NINESTEP_MARKS=1 NINESTEP_SERVER='$(SERVER)' $(call run_suite,blackbox,$(NUMBER))
+check: have-criterion ## Mark a server by a stage's black-box tests: STAGE=04 SERVER=path. Takes TEST=, TO=
+	@$(MAKE) -s $(PARALLEL) check-tools $(if $(SERVER),,$(FOLDER))
+	@NINESTEP_VARIANT=$(VARIANT) tests/blackbox/check.sh $(NUMBER) "$$SERVER" "$${TEST:-*}" \
+	    "$${TO:-build/check/$(NUMBER)}"
 
 BESIDE_FOLDER = $(and $(BESIDE),$(or $(call stage_folder,$(BESIDE)),$(error BESIDE is one of $(STAGES))))
 

@@ -5,3 +5,9 @@ blackbox_SERVERS := $(filter 01 07 08 09,$(blackbox_SERVERS))
 endif
 blackbox_RUNS := $(blackbox_SERVERS) $(addsuffix -edge,$(filter 08 09,$(blackbox_SERVERS)))
 blackbox_TSAN := *
+blackbox_SOURCES = $(MARKER_SOURCES)
+blackbox_NEEDS := build/plain/recorder.so
+
+.PHONY: check-tools
+check-tools: build/$(VARIANT:tsan=plain)/tests/blackbox/runner build/plain/recorder.so \
+    build/$(VARIANT:tsan=plain)/tests/blackbox/programs/start

@@ -1,22 +1,22 @@
 /* What every stage survives, in echo mode. */
 #include "subject.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 Test(echo, many_clients_each_get_their_own_bytes)
 {
     struct process *server = subject_start_echo();
+    subject_try_bursts();
     int clients[50];
     for (int i = 0; i < 50; i++)
-        clients[i] = tcp_connect(server->port);
+        clients[i] = echo_connect(server);
     for (int round = 0; round < 3; round++) {
         for (int i = 0; i < 50; i++)
             tcp_send_text(clients[i], scratch_printf("client %d, round %d", i, round));
         for (int i = 49; i >= 0; i--)
             tcp_expect_text(clients[i], scratch_printf("client %d, round %d", i, round));
     }
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(echo, a_client_that_does_not_read_costs_no_memory_and_still_gets_64_mib_intact)
@@ -24,29 +24,34 @@ Test(echo, a_client_that_does_not_read_costs_no_memory_and_still_gets_64_mib_int
     const size_t length = (size_t)64 * MIB;
     const uint8_t *data = random_bytes(1, length);
     struct process *server = subject_start_echo();
+    subject_try_streams();
     const int other = echo_connect(server);
-    const long before = usage_status(server, "VmHWM");
+    const long before = subject_peak_kib(server);
 
-    const int fd = tcp_connect(server->port);
+    const int fd = echo_connect(server);
     const size_t sent = echo_send_until_blocked(server, fd, data, length);
-    cr_assert_lt(sent, length, "it never stopped reading");
+    expect(sent < length, "our client sent 64 MiB and read nothing, and your server took it all. "
+                          "Those bytes were either dropped or kept in memory");
     echo_word(other, "still served");
     echo_stream(fd, data, length, sent);
     expect_growth_below(server, before, 8);
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(echo, a_half_close_is_answered_in_full)
 {
     const size_t length = (size_t)32 * MIB;
-    const uint8_t *data = scratch_allocate(length);
+    const uint8_t *data = random_bytes(4, length);
     struct process *server = subject_start_echo();
+    subject_try_streams();
+    provoke_half_close(subject_recorder(), PROVOKE_ECHO);
     const int fd = tcp_connect_narrow(server->port);
+    echo_word(fd, "hello");
     const size_t sent = echo_send_until_blocked(server, fd, data, length);
     tcp_half_close(fd);
     echo_stream(fd, data, sent, sent);
     tcp_expect_closed(fd);
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(echo, resets_and_unread_replies_harm_nobody_and_leak_nothing)
@@ -57,83 +62,119 @@ Test(echo, resets_and_unread_replies_harm_nobody_and_leak_nothing)
     const size_t descriptors = usage_descriptors(server);
     for (int i = 0; i < 40; i++) {
         const int fd = echo_connect(server);
+        const bool at_once = i < 4; /* the server finds the bytes and the end together */
+        if (at_once)
+            marker_pause(subject_recorder());
         tcp_send_some(fd, data, i % 4 < 2 ? 1 : MIB);
         if (i % 2 == 0)
             tcp_reset(fd);
         else
             close(fd);
+        if (at_once) {
+            process_resume(server);
+            usage_await_descriptors(server, descriptors);
+        }
     }
     echo_word(steady, "still here");
     usage_await_descriptors(server, descriptors);
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(echo, a_reset_while_reading_is_paused_does_not_spin)
 {
     const size_t length = (size_t)32 * MIB;
     struct process *server = subject_start_echo();
+    subject_try_streams();
     const int steady = echo_connect(server);
     const size_t descriptors = usage_descriptors(server);
     const int fd = tcp_connect_narrow(server->port);
+    echo_word(fd, "hello");
     echo_send_until_blocked(server, fd, scratch_allocate(length), length);
     tcp_reset(fd);
     usage_await_descriptors(server, descriptors);
     usage_await_idle(server);
     echo_word(steady, "still here");
-    process_stop(server);
+    subject_stop(server);
 }
 
-/* Stopping and continuing a process makes epoll_wait fail with EINTR: see signal(7). */
 Test(echo, signals_interrupt_nothing)
 {
     struct process *server = subject_start_echo();
-    const int fd = echo_connect(server);
-    for (int i = 0; i < 5; i++) {
-        process_pause(server);
-        process_resume(server);
-        process_signal(server, SIGPIPE);
-        echo_word(fd, "again");
-    }
-    process_stop(server);
+    provoke_interruptions(subject_recorder());
+    subject_stop(server);
+}
+
+Test(echo, a_write_to_a_client_that_has_gone_harms_nobody)
+{
+    struct process *server = subject_start_unprotected("echo", NULL, NULL);
+    provoke_broken_pipe(subject_recorder());
+    subject_stop(server);
+}
+
+Test(echo, a_reply_that_does_not_fit_in_one_write_arrives_whole)
+{
+    struct process *server = subject_start_echo();
+    provoke_short_writes(subject_recorder(), PROVOKE_ECHO);
+    subject_stop(server);
+}
+
+Test(echo, it_sleeps_while_its_clients_are_silent)
+{
+    struct process *server = subject_start_echo();
+    echo_connect(server);
+    echo_connect(server);
+    usage_await_idle(server);
+    subject_stop(server);
 }
 
 Test(echo, a_descriptor_reused_within_one_batch_gets_nothing_of_its_last_owner)
 {
     struct process *server = subject_start_echo();
+    subject_try_bursts();
     int clients[20];
-    for (int i = 0; i < 20; i++)
+    const int count = subject_backlog(20);
+    for (int i = 0; i < count; i++)
         clients[i] = echo_connect(server);
     for (int round = 0; round < 5; round++) {
-        process_pause(server);
-        for (int i = 0; i < 20; i++) {
+        marker_pause(subject_recorder());
+        for (int i = 0; i < count; i++) {
             tcp_send_text(clients[i], "old");
             tcp_reset(clients[i]);
             clients[i] = tcp_connect(server->port);
             tcp_send_text(clients[i], scratch_printf("new %d", i));
         }
         process_resume(server);
-        for (int i = 0; i < 20; i++)
+        for (int i = 0; i < count; i++)
             tcp_expect_text(clients[i], scratch_printf("new %d", i));
     }
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(echo, with_no_descriptors_left_it_logs_once_does_not_spin_and_recovers)
 {
+    enum {
+        LIMIT = 40,
+        TOO_MANY = 4
+    };
     struct process *server =
-        subject_start("echo", NULL, &(struct process_limits){.descriptors = 40});
+        subject_start("echo", NULL, &(struct process_limits){.descriptors = LIMIT});
+    subject_try_bursts();
     const int steady = echo_connect(server);
-    int crowd[60];
-    for (int i = 0; i < 60; i++)
-        crowd[i] = tcp_connect(server->port);
-    process_await_log(server, "Too many open files");
+    int crowd[LIMIT + TOO_MANY];
+    int count = 0;
+    while (count < LIMIT && usage_descriptors(server) < LIMIT)
+        crowd[count++] = echo_connect(server);
+    for (int i = 0; i < TOO_MANY; i++)
+        crowd[count++] = tcp_connect(server->port);
     usage_await_idle(server);
     echo_word(steady, "still served");
-    cr_assert_eq(process_count_log(server, "Too many open files"), 1);
+    process_await_log(server, "Too many open files");
+    const size_t lines = process_count_log(server, "Too many open files");
+    expect(lines == 1, "expected one log line with \"Too many open files\", but found %zu", lines);
 
-    for (int i = 0; i < 60; i++)
+    for (int i = 0; i < count; i++)
         close(crowd[i]);
     usage_await_idle(server);
     echo_connect(server);
-    process_stop(server);
+    subject_stop(server);
 }

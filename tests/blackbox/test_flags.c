@@ -6,27 +6,62 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Runs it with flags that should make it end by itself. */
+static struct process *run_to_its_end(const char *const *flags)
+{
+    struct recorder *run = recorder_start(subject_path(), flags, NULL);
+    marker_watch(run);
+    for (struct deadline deadline = deadline_start(); !process_has_ended(run->process);) {
+        expect(!deadline_has_passed(deadline), "given %s %s, it should exit, but it keeps running",
+               flags[0], flags[1] ? flags[1] : "alone");
+        deadline_sleep_ms(2);
+    }
+    return run->process;
+}
+
 static void expect_one_line_refusal(const char *const *flags, const char *names)
 {
-    struct process *run = process_run(subject_path(), flags);
-    cr_assert(run->status > 0 && run->status < 128, "%s gave status %d", flags[0], run->status);
-    cr_assert_eq(process_count_log(run, ""), 1, "wanted one line, got: %s", process_log(run));
-    cr_assert_eq(process_count_log(run, names), 1, "%s is not in: %s", names, process_log(run));
-    cr_assert_str_empty(process_output(run));
+    struct process *run = run_to_its_end(flags);
+    const char *given = scratch_printf("given %s %s", flags[0], flags[1] ? flags[1] : "alone");
+    expect(run->status > 0 && !run->signalled, "%s, it should exit with an error, but it %s", given,
+           process_describe_state(run));
+    expect(process_count_log(run, "") == 1 && process_count_log(run, names) == 1,
+           "%s, it should write one line that names %s to stderr, but it wrote \"%.300s\"", given,
+           names, process_log(run));
+    expect(*process_output(run) == '\0',
+           "%s, it should write nothing to stdout, but wrote \"%.300s\"", given,
+           process_output(run));
+}
+
+static const char *output_for(const char *flag)
+{
+    struct process *run = run_to_its_end(WORDS(flag));
+    expect(run->status == 0, "given %s, it should exit with status 0, but it %s", flag,
+           process_describe_state(run));
+    return process_output(run);
+}
+
+static int connect_to(const char *address, const struct process *server)
+{
+    const int fd = tcp_try_connect(address, server->port);
+    expect(fd >= 0,
+           "we passed --bind %s, and connecting to that address on port %u failed: %s. Does your "
+           "server bind the address that it is given? It printed \"%.100s\"",
+           address, server->port, strerror(-fd), process_output(server));
+    return fd;
 }
 
 Test(flags, help_names_every_common_flag_and_version_is_one_line)
 {
-    struct process *help = process_run(subject_path(), WORDS("--help"));
-    cr_assert_eq(help->status, 0);
+    const char *help = output_for("--help");
     for (const char *const *flag = WORDS("--port", "--bind", "--mode", "--backlog", "--trace");
          *flag != NULL; flag++)
-        cr_assert_not_null(strstr(process_output(help), *flag), "--help lacks %s", *flag);
+        expect(strstr(help, *flag),
+               "expected --help to name %s on stdout, but it printed \"%.600s\"", *flag, help);
 
-    struct process *version = process_run(subject_path(), WORDS("--version"));
-    const char *line = process_output(version);
-    cr_assert_eq(version->status, 0);
-    cr_assert(strlen(line) > 1 && strchr(line, '\n') == line + strlen(line) - 1);
+    const char *line = output_for("--version");
+    expect(strlen(line) > 1 && strchr(line, '\n') == line + strlen(line) - 1,
+           "expected --version to print one line, but it printed \"%.300s\"", line);
 }
 
 Test(flags, a_bad_flag_gets_one_line_that_names_it)
@@ -50,14 +85,18 @@ Test(flags, a_busy_port_gets_one_line_that_names_the_cure)
 
 Test(flags, it_listens_on_loopback_only_in_its_own_default_mode)
 {
-    struct process *server = stage_start(subject_stage(), WORDS("--backlog", "16"));
-    cr_assert_str_eq(process_output(server),
-                     scratch_printf("listening on 127.0.0.1:%u\n", server->port));
+    struct process *server = marker_start(subject_path(), WORDS("--backlog", "16"), NULL)->process;
+    const char *line = scratch_printf("listening on 127.0.0.1:%u\n", server->port);
+    const char *both = scratch_printf("%slistening on [::1]:%u\n", line, server->port);
+    const char *output = process_output(server);
+    expect(strcmp(output, line) == 0 || strcmp(output, both) == 0,
+           "expected \"listening on 127.0.0.1:%u\" and nothing else on stdout, but found \"%.300s\"",
+           server->port, output);
     if (subject_stage() == 9)
         device_connect(server->port, "default");
     else
         echo_connect(server);
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(flags, it_binds_ipv6)
@@ -65,44 +104,65 @@ Test(flags, it_binds_ipv6)
     if (access("/proc/net/if_inet6", R_OK) != 0)
         cr_skip_test("this machine has no IPv6");
     struct process *server = subject_start("echo", WORDS("--bind", "::1"), NULL);
-    echo_word((int)harness_must(tcp_try_connect("::1", server->port), "connect"), "six");
-    process_stop(server);
+    echo_word(connect_to("::1", server), "six");
+    subject_stop(server);
 }
 
-Test(flags, it_exits_0_on_sigint_with_clients_connected_and_restarts_on_its_port)
+Test(flags, it_restarts_on_its_port_at_once)
 {
     /* On an address of our own, no other test's connection can take the port meanwhile. */
     const char *address = scratch_printf("127.9.%d.%d", getpid() / 250 % 250, getpid() % 250 + 1);
     struct process *server = subject_start("echo", WORDS("--bind", address), NULL);
-    const int fd = (int)harness_must(tcp_try_connect(address, server->port), "connect");
+    const int fd = connect_to(address, server);
     echo_word(fd, "first");
-    process_signal(server, SIGINT);
+    subject_stop(server);
     tcp_expect_closed(fd);
-    process_expect_success(server);
 
     const char *port = scratch_printf("%u", server->port);
     struct process *again = subject_start("echo", WORDS("--bind", address, "--port", port), NULL);
-    echo_word((int)harness_must(tcp_try_connect(address, server->port), "connect"), "second");
-    process_stop(again);
+    echo_word(connect_to(address, server), "second");
+    subject_stop(again);
 }
 
 /* kill() takes any thread's id for its process, and offers the signal to that thread first. */
-Test(flags, it_exits_0_whichever_thread_is_offered_the_signal)
+static void expect_clean_exit(int signal_number, const char *name, bool to_last_thread)
 {
     struct process *server = subject_start_echo();
     echo_connect(server);
-    usage_await_idle(server);
-    harness_must(kill(usage_last_thread(server), SIGTERM), "kill");
-    process_expect_success(server);
+    marker_await_asleep(subject_recorder());
+    server->stop_asked_ms = deadline_now_ms();
+    harness_must(kill(to_last_thread ? usage_last_thread(server) : server->pid, signal_number),
+                 "kill");
+    for (struct deadline deadline = deadline_start();
+         !process_has_ended(server) && !deadline_has_passed(deadline);)
+        deadline_sleep_ms(2);
+    expect(server->ended && server->status == 0,
+           "we sent %s%s with a client connected, and expected your server to exit with status 0, "
+           "but it %s",
+           name, to_last_thread ? " to its newest thread" : "", process_describe_state(server));
+}
+
+Test(flags, it_exits_0_on_sigterm_and_sigint_whichever_thread_is_offered_them)
+{
+    expect_clean_exit(SIGTERM, "SIGTERM", false);
+    expect_clean_exit(SIGINT, "SIGINT", false);
+    expect_clean_exit(SIGTERM, "SIGTERM", true);
 }
 
 Test(flags, it_raises_its_descriptor_limit)
 {
     const struct process_limits limits = {.descriptors = 500, .soft_descriptors = 40};
     struct process *server = subject_start("echo", NULL, &limits);
+    echo_connect(server);
+    struct rlimit limit;
+    harness_must(prlimit(server->pid, RLIMIT_NOFILE, NULL, &limit), "prlimit");
+    expect(limit.rlim_cur == limit.rlim_max,
+           "we started it with a soft limit of 40 descriptors and a hard one of 500, and expected "
+           "it to raise the first with setrlimit, but that is %u",
+           (unsigned)limit.rlim_cur);
     for (int i = 0; i < 100; i++)
         echo_connect(server);
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(flags, the_trace_narrates_a_client_in_the_common_form)
@@ -115,19 +175,23 @@ Test(flags, the_trace_narrates_a_client_in_the_common_form)
     device_disconnect(device);
     close(device->fd);
     process_await_log(server, " close ");
-    process_stop(server);
+    subject_stop(server);
 
     for (const char *const *verb = WORDS("wait", "accept", "read", "packet", "write", "close");
          *verb != NULL; verb++) {
         regex_t form;
         const char *pattern = scratch_printf("^ *[0-9]+\\.[0-9]{6} [a-z0-9-]+ +%s +[^ ]", *verb);
-        cr_assert_eq(regcomp(&form, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB), 0);
-        cr_assert_eq(regexec(&form, process_log(server), 0, NULL, 0), 0, "no %s line", *verb);
+        expect(regcomp(&form, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB) == 0,
+               "regcomp failed");
+        expect(regexec(&form, process_log(server), 0, NULL, 0) == 0,
+               "expected a trace line like \"0.001234 main %s ...\", but found none", *verb);
         regfree(&form);
     }
     for (const char *const *packet = WORDS(": SUBSCRIBE \"a/+\"", ": UNSUBSCRIBE \"a/+\"",
                                            ": PUBLISH \"t\", QoS 1, 1 bytes");
          *packet != NULL; packet++)
-        cr_assert_not_null(strstr(process_log(server), *packet), "no line with %s", *packet);
-    cr_assert_null(strstr(process_log(server), "\nbreak"), "a client id forged a line");
+        expect(strstr(process_log(server), *packet),
+               "expected a trace line with %s, but found none", *packet);
+    expect(!strstr(process_log(server), "\nbreak"),
+           "we sent a client id with a line break in it, and it began a new line of your log");
 }

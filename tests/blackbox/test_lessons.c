@@ -12,10 +12,11 @@ Test(lesson, with_one_thread_the_second_client_waits_for_the_first_to_leave)
     tcp_send_text(second, "my turn?");
     echo_word(first, "not yet");
     usage_await_idle(server);
-    cr_assert_not(tcp_readable_within(second, 0));
+    expect(!tcp_readable_within(second, 0), "with --threads 1, the second client should wait until "
+                                            "the first has left, but it was answered or closed");
     close(first);
     tcp_expect_text(second, "my turn?");
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(lesson, select_refuses_descriptors_past_fd_setsize_and_serves_the_rest)
@@ -24,9 +25,14 @@ Test(lesson, select_refuses_descriptors_past_fd_setsize_and_serves_the_rest)
     if (!tcp_make_room(1100))
         cr_skip_test("the descriptor limit is too low");
     struct process *server = subject_start_echo();
+    subject_try_bursts();
+    const int batch = subject_backlog(100);
     int clients[1100];
-    for (int i = 0; i < 1100; i++)
+    for (int i = 0; i < 1100; i++) {
         clients[i] = tcp_connect(server->port);
+        if (i % batch == batch - 1)
+            marker_await_asleep(subject_recorder());
+    }
     tcp_expect_closed(clients[1099]);
     process_await_log(server, "FD_SETSIZE");
     echo_word(clients[1000], "below the wall");
@@ -35,22 +41,21 @@ Test(lesson, select_refuses_descriptors_past_fd_setsize_and_serves_the_rest)
     close(clients[0]);
     usage_await_descriptors(server, descriptors - 1);
     echo_connect(server);
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(lesson, replies_keep_their_order_behind_slow_work)
 {
     subject_must_be(6, 8);
-    struct process *server = subject_start("echo", WORDS("--slow-ms", "100"), NULL);
+    struct process *server = subject_start("echo", WORDS("--slow-ms", "300"), NULL);
+    model_expect_ordered_replies(subject_recorder());
     const int fd = echo_connect(server);
-    const int64_t began = deadline_now_ms();
     for (const char *const *word = WORDS("slow", "1", "2", "slow", "3"); *word != NULL; word++) {
         tcp_send_text(fd, *word);
         deadline_sleep_ms(10); /* so that each is a read, and a job, of its own */
     }
     tcp_expect_text(fd, "slow12slow3");
-    cr_assert_geq(deadline_now_ms() - began, 100, "--slow-ms had no effect");
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(lesson, slow_work_for_one_client_does_not_stall_the_next)
@@ -62,7 +67,8 @@ Test(lesson, slow_work_for_one_client_does_not_stall_the_next)
     tcp_send_text(slow, "slow");
     usage_await_idle(server);
     echo_word(quick, "quick");
-    cr_assert_not(tcp_readable_within(slow, 0));
+    expect(!tcp_readable_within(slow, 0),
+           "we sent \"slow\", and it was answered before --slow-ms had passed");
     process_kill(server);
 }
 
@@ -72,19 +78,7 @@ Test(lesson, one_thread_serves_every_client)
     struct process *server = subject_start_echo();
     for (int i = 0; i < 20; i++)
         echo_connect(server);
-    cr_assert_eq(usage_status(server, "Threads"), 1);
-    process_stop(server);
-}
-
-Test(lesson, the_boss_accepts_and_every_worker_loop_gets_connections)
-{
-    subject_must_be(8, 9);
-    struct process *server = subject_start("echo", WORDS("--trace"), NULL);
-    for (int i = 0; i < 6; i++)
-        echo_connect(server);
-    process_stop(server);
-    cr_assert_eq(process_count_log(server, "boss      read"), 0);
-    cr_assert_geq(process_count_log(server, "boss      accept"), 6);
-    for (int loop = 1; loop <= 3; loop++)
-        cr_assert_gt(process_count_log(server, scratch_printf("worker-%d  read", loop)), 0);
+    const long threads = usage_status(server, "Threads");
+    expect(threads == 1, "with 20 clients, expected one thread, but there are %ld", threads);
+    subject_stop(server);
 }

@@ -1,6 +1,8 @@
 /* The MQTT that all nine speak. */
 #include "subject.h"
 
+#include <string.h>
+
 Test(mqtt, versions_3_1_and_3_1_1_connect_with_credentials_and_a_will)
 {
     struct process *server = subject_start_mqtt();
@@ -14,7 +16,7 @@ Test(mqtt, versions_3_1_and_3_1_1_connect_with_credentials_and_a_will)
         device_ping(device);
         device_disconnect(device);
     }
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(mqtt, version_3_1_may_set_unused_bits_and_leave_out_announced_credentials)
@@ -34,7 +36,7 @@ Test(mqtt, version_3_1_may_set_unused_bits_and_leave_out_announced_credentials)
         device_ping(device);
         device_disconnect(device);
     }
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(mqtt, version_5_is_sent_on_to_stage_09)
@@ -46,7 +48,7 @@ Test(mqtt, version_5_is_sent_on_to_stage_09)
     device_expect_hex(device, "20 02 00 01");
     tcp_expect_closed(device->fd);
     process_await_log(server, "09");
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(mqtt, an_empty_client_id_needs_a_clean_session)
@@ -56,8 +58,12 @@ Test(mqtt, an_empty_client_id_needs_a_clean_session)
     device_ping(device_connect(server->port, ""));
     device_ping(first);
     struct device *lasting = device_on(tcp_connect(server->port));
-    cr_assert_eq(device_handshake(lasting, (struct wire_connect){.keep_session = true}), 2);
-    process_stop(server);
+    const uint8_t code = device_handshake(lasting, (struct wire_connect){.keep_session = true});
+    expect(code == 2,
+           "we connected with an empty id and Clean Session 0, and expected CONNACK code 2 "
+           "[MQTT-3.1.3-8], but got %u",
+           code);
+    subject_stop(server);
 }
 
 Test(mqtt, filters_match_as_the_specification_says)
@@ -71,6 +77,7 @@ Test(mqtt, filters_match_as_the_specification_says)
         {"+/+", ".xx.x.."}, {"#", "xxxxxx."},   {"+/b/#", "..xx..."}, {"$x/#", "......x"},
     };
     struct process *server = subject_start_mqtt();
+    provoke_split_packets(subject_recorder());
     struct device *publisher = device_connect(server->port, "publisher");
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         struct device *subscriber = mqtt_subscriber(server, cases[i].filter);
@@ -85,7 +92,7 @@ Test(mqtt, filters_match_as_the_specification_says)
         device_expect_message(subscriber, "$end", "");
         device_disconnect(subscriber);
     }
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(mqtt, overlapping_filters_give_one_copy_and_unsubscribe_stops_it)
@@ -100,7 +107,7 @@ Test(mqtt, overlapping_filters_give_one_copy_and_unsubscribe_stops_it)
     device_publish(publisher, "a/c", "unwanted", 1);
     device_publish(publisher, "z/b", "wanted", 1);
     device_expect_message(subscriber, "z/b", "wanted");
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(mqtt, every_qos_is_acknowledged_and_a_repeat_at_qos_2_is_not_routed_again)
@@ -108,16 +115,18 @@ Test(mqtt, every_qos_is_acknowledged_and_a_repeat_at_qos_2_is_not_routed_again)
     struct process *server = subject_start_mqtt();
     struct device *subscriber = mqtt_subscriber(server, "t");
     struct device *publisher = device_connect(server->port, "publisher");
-    cr_assert_eq(device_subscribe(publisher, "other", 2), subject_stage() == 9 ? 2 : 0);
+    expect_granted(publisher, "other", 2, subject_stage() == 9 ? 2 : 0);
     device_send_hex(publisher, "34 06 00 01 't' 00 07 '2'  3c 06 00 01 't' 00 07 '2'");
     device_expect_ack(publisher, WIRE_PUBREC, 7);
     device_expect_ack(publisher, WIRE_PUBREC, 7);
     device_send_ack(publisher, WIRE_PUBREL, 7);
     device_expect_ack(publisher, WIRE_PUBCOMP, 7);
     device_publish(publisher, "t", "1", 1);
-    cr_assert_eq(device_expect_message(subscriber, "t", "2").qos, 0);
-    cr_assert_eq(device_expect_message(subscriber, "t", "1").qos, 0);
-    process_stop(server);
+    for (const char *const *text = WORDS("2", "1"); *text != NULL; text++) {
+        const uint8_t qos = device_expect_message(subscriber, "t", *text).qos;
+        expect(qos == 0, "expected a message at the granted QoS 0, but it came at QoS %u", qos);
+    }
+    subject_stop(server);
 }
 
 /* With this many clients, 08 and 09 have some on each loop. */
@@ -128,6 +137,7 @@ Test(mqtt, every_subscriber_gets_every_publishers_messages_in_order)
         MESSAGES = 100
     };
     struct process *server = subject_start_mqtt();
+    subject_try_streams();
     struct device *clients[CLIENTS];
     for (int i = 0; i < CLIENTS; i++)
         clients[i] = mqtt_subscriber(server, "from/+");
@@ -138,11 +148,17 @@ Test(mqtt, every_subscriber_gets_every_publishers_messages_in_order)
         int next[CLIENTS] = {0};
         for (int n = 0; n < MESSAGES * CLIENTS; n++) {
             const struct wire_message message = device_receive_message(clients[i]);
+            expect(strlen(message.topic) == strlen("from/a"), "nobody published on %.60s",
+                   message.topic);
             int *expected = &next[(size_t)(message.topic[5] - 'a') % CLIENTS];
-            cr_assert_str_eq(message.payload, scratch_printf("%d", (*expected)++));
+            const char *text = scratch_printf("%d", (*expected)++);
+            expect(
+                strcmp(message.payload, text) == 0,
+                "each publisher counts from 0. On %.20s we expected \"%s\" next, but got \"%.20s\"",
+                message.topic, text, (const char *)message.payload);
         }
     }
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(mqtt, a_take_over_closes_the_old_connection_and_its_clean_up_spares_the_new)
@@ -158,7 +174,7 @@ Test(mqtt, a_take_over_closes_the_old_connection_and_its_clean_up_spares_the_new
         device_expect_message(new, "t", "for the new one");
         old = new;
     }
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(mqtt, silence_past_the_keep_alive_closes_and_pings_prevent_it)
@@ -170,13 +186,18 @@ Test(mqtt, silence_past_the_keep_alive_closes_and_pings_prevent_it)
     const int64_t began = deadline_now_ms();
     struct device *silent =
         device_connect_with(server->port, (struct wire_connect){.id = "silent", .keep_alive = 2});
-    for (struct deadline deadline = deadline_start(); !tcp_readable_within(silent->fd, 200);) {
+    for (int pings = 0; !tcp_readable_within(silent->fd, 200); pings++) {
+        expect(pings < 40, "a client with a keep-alive of 2 s said nothing. It should be closed "
+                           "after 3 s, but was still connected after 8 s");
         device_ping(pinging);
-        deadline_pause(deadline, "the silent client to be closed");
     }
-    cr_assert_geq(deadline_now_ms() - began, 2990, "closed before one and a half keep-alives");
+    const int lasted = (int)(deadline_now_ms() - began);
+    expect(
+        lasted >= 2990,
+        "a silent client with a keep-alive of 2 s should be closed after 3 s, but it lasted %d ms",
+        lasted);
     tcp_expect_closed(silent->fd);
     device_ping(pinging);
     device_ping(unlimited);
-    process_stop(server);
+    subject_stop(server);
 }

@@ -1,12 +1,23 @@
 /* What every stage survives, in MQTT mode. */
 #include "subject.h"
 
+#include "marker/evidence.h"
+
 #include <string.h>
 #include <unistd.h>
+
+static void expect_block(struct device *subscriber, struct wire_message block)
+{
+    const struct wire_message got = device_receive_message(subscriber);
+    expect(got.length == block.length && memcmp(got.payload, block.payload, got.length) == 0,
+           "expected the %zu bytes that we published, but got a different message of %zu",
+           block.length, got.length);
+}
 
 Test(survival, a_packet_may_be_split_at_any_byte)
 {
     struct process *server = subject_start_mqtt();
+    provoke_split_packets(subject_recorder());
     struct device *other = device_connect(server->port, "other");
     struct device *device = device_on(tcp_connect(server->port));
     const char *payload = scratch_printf("%0150d", 1); /* so that its length takes two bytes */
@@ -21,12 +32,14 @@ Test(survival, a_packet_may_be_split_at_any_byte)
     device_expect_hex(device, "20 02 00 00");
     device_expect_hex(device, "90 03 00 01 00");
     device_expect_message(device, "t", payload);
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(survival, hundreds_of_packets_may_come_in_one_segment_before_the_connack)
 {
     struct process *server = subject_start_mqtt();
+    subject_try_streams();
+    provoke_half_close(subject_recorder(), PROVOKE_MQTT);
     struct device *subscriber = mqtt_subscriber(server, "t");
     struct device *device = device_on(tcp_connect(server->port));
     struct wire bytes = {0};
@@ -44,12 +57,13 @@ Test(survival, hundreds_of_packets_may_come_in_one_segment_before_the_connack)
         device_expect_message(subscriber, "t", scratch_printf("%u", id));
     }
     tcp_expect_closed(device->fd);
-    process_stop(server);
+    subject_stop(server);
 }
 
 Test(survival, a_publish_just_before_a_close_or_a_reset_is_still_routed)
 {
     struct process *server = subject_start_mqtt();
+    subject_try_streams();
     struct device *subscriber = mqtt_subscriber(server, "t");
     for (int round = 0; round < 12; round++) {
         const char *name = scratch_printf("hasty%d", round);
@@ -66,7 +80,7 @@ Test(survival, a_publish_just_before_a_close_or_a_reset_is_still_routed)
                                                        .payload = scratch_allocate(20000)});
         wire_put_publish(&bytes, (struct wire_message){.topic = "t", .payload = name});
 
-        process_pause(server); /* so that it finds the bytes and the end together */
+        marker_pause(subject_recorder()); /* so that it finds the bytes and the end together */
         device_send(device, &bytes);
         tcp_await_sent(device->fd);
         if (round % 2 == 0)
@@ -76,7 +90,7 @@ Test(survival, a_publish_just_before_a_close_or_a_reset_is_still_routed)
         process_resume(server);
         device_expect_message(subscriber, "t", name);
     }
-    process_stop(server);
+    subject_stop(server);
 }
 
 /* Echo's pending output is so small that the kernel has taken it all by the time the end is read.
@@ -88,6 +102,7 @@ Test(survival, a_half_close_gets_pending_output_larger_than_the_kernel_holds)
         .topic = "t", .length = MIB / 4, .payload = random_bytes(3, MIB / 4)};
     const int blocks = 28; /* 7 MiB, under the limit for one subscriber */
     struct process *server = subject_start_mqtt();
+    subject_try_streams();
     struct device *late = device_on(tcp_connect_narrow(server->port));
     device_handshake(late, (struct wire_connect){.id = "late"});
     device_subscribe(late, "t", 0);
@@ -97,9 +112,16 @@ Test(survival, a_half_close_gets_pending_output_larger_than_the_kernel_holds)
     usage_await_idle(server);
 
     for (int i = 0; i < blocks; i++)
-        cr_assert_eq(device_receive_message(late).length, block.length);
+        expect_block(late, block);
     tcp_expect_closed(late->fd);
-    process_stop(server);
+    subject_stop(server);
+}
+
+static bool has_been_cut_off(const struct device *device)
+{
+    const struct connection_facts *facts =
+        evidence_client(evidence_gather(recorder_read(subject_recorder())), device->fd);
+    return !facts || facts->given_up || facts->closed;
 }
 
 Test(survival, a_subscriber_that_never_reads_stalls_nobody_and_costs_bounded_memory)
@@ -107,24 +129,32 @@ Test(survival, a_subscriber_that_never_reads_stalls_nobody_and_costs_bounded_mem
     const struct wire_message block = {
         .topic = "t", .length = MIB / 4, .payload = random_bytes(2, MIB / 4)};
     struct process *server = subject_start_mqtt();
+    subject_try_streams();
     struct device *frozen = device_on(tcp_connect_narrow(server->port));
     device_handshake(frozen, (struct wire_connect){.id = "frozen"});
     device_subscribe(frozen, "t", 0);
     struct device *healthy = mqtt_subscriber(server, "t");
     struct device *publisher = device_connect(server->port, "publisher");
-    const long before = usage_status(server, "VmHWM");
+    const long before = subject_peak_kib(server);
     const size_t lines = process_count_log(server, "");
 
     for (int i = 0; i < 256; i++) {
         device_publish_message(publisher, block);
-        const struct wire_message got = device_receive_message(healthy);
-        cr_assert(got.length == block.length && !memcmp(got.payload, block.payload, got.length));
+        expect_block(healthy, block);
     }
-    process_await_log_count(server, "", lines + 1);
+    /* A server that has cut the subscriber off, and still grew, has some other bug. */
+    if (!has_been_cut_off(frozen))
+        marker_suspect(
+            "unbounded-buffer",
+            "One subscriber read nothing while 64 MiB was published, and you kept it all "
+            "in memory. One such client can take all that the machine has. Set a limit, "
+            "and past it disconnect the subscriber or drop its messages.");
     expect_growth_below(server, before, 40);
+    marker_suspect(NULL, NULL);
+    process_await_log_count(server, "", lines + 1);
     if (subject_stage() < 9) /* the broker drops its messages instead */
         tcp_receive_all(frozen->fd, NULL);
-    process_stop(server);
+    subject_stop(server);
 }
 
 /* It must close that one connection, with one line in the log, and go on serving the others. */
@@ -159,8 +189,12 @@ Test(survival, a_malformed_packet_closes_that_connection_only_and_is_logged)
     for (; *first != NULL; first++)
         expect_refused(server, device_on(tcp_connect(server->port)), *first);
     device_ping(steady);
-    cr_assert_gt(process_count_log(server, "[MQTT-"), 10, "the lines should name the rules");
-    process_stop(server);
+    const size_t named = process_count_log(server, "[MQTT-");
+    expect(
+        named > 10,
+        "expected most log lines to name the broken rule, as in [MQTT-3.3.1-4], but only %zu did",
+        named);
+    subject_stop(server);
 }
 
 Test(survival, a_declared_length_alone_allocates_nothing)
@@ -174,7 +208,12 @@ Test(survival, a_declared_length_alone_allocates_nothing)
     for (int i = 0; i < 100; i++)
         device_send_hex(devices[i], "30 80 80 3f 00 01 't'"); /* just under 1 MiB */
     usage_await_idle(server);
-    cr_assert_lt(usage_status(server, "VmData") - before, 20 * 1024);
-    cr_assert_not(tcp_readable_within(devices[0]->fd, 0), "a packet of that size is allowed");
-    process_stop(server);
+    const long grown = (usage_status(server, "VmData") - before) / 1024;
+    expect(grown < 20,
+           "100 clients each announced a packet of 1 MiB and sent 3 bytes of it. We expected no "
+           "memory to be set aside, but your server took %ld MiB",
+           grown);
+    expect(!tcp_readable_within(devices[0]->fd, 0),
+           "a packet of just under 1 MiB is allowed, but its client was answered or closed");
+    subject_stop(server);
 }

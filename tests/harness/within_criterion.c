@@ -1,5 +1,6 @@
 /* Linked into every Criterion runner: turns a helper's failure into a failed test, and reports the
- * run in one line, or test by test for `make check`. The hooks run in Criterion's own process. */
+ * run in one line. Under `make check`, blackbox/marks.c reports instead. The hooks run in
+ * Criterion's own process. */
 #include "harness/deadline.h"
 #include "harness/fail.h"
 
@@ -28,21 +29,6 @@ static const char *setting(const char *name)
     return value ? value : "";
 }
 
-static void print_marks(const struct criterion_global_stats *run)
-{
-    for (const struct criterion_suite_stats *group = run->suites; group; group = group->next) {
-        if (group->tests_passed + group->tests_failed == 0)
-            continue;
-        printf("%s: %zu of %zu\n", group->suite->name, group->tests_passed,
-               group->tests_passed + group->tests_failed);
-        for (const struct criterion_test_stats *test = group->tests; test; test = test->next) {
-            if (test->test_status != CR_STATUS_SKIPPED)
-                printf("  %s  %s\n", test->test_status == CR_STATUS_PASSED ? "pass" : "FAIL",
-                       test->test->name);
-        }
-    }
-}
-
 static int64_t began_ms;
 static bool pattern_matched;
 
@@ -56,8 +42,8 @@ ReportHook(PRE_TEST)(struct criterion_test *test)
 ReportHook(POST_ALL)(struct criterion_global_stats *run)
 {
     const size_t tests_run = run->tests_passed + run->tests_failed;
-    if (getenv("NINESTEP_MARKS"))
-        print_marks(run);
+    if (getenv("NINESTEP_RESULTS"))
+        return;
     printf("%-10s %-8s %-5s %4zu of %4zu passed in %.1f s%s\n", setting("NINESTEP_SUITE"),
            setting("NINESTEP_RUN"), setting("NINESTEP_VARIANT"), run->tests_passed, tests_run,
            (double)(deadline_now_ms() - began_ms) / 1000, run->tests_failed ? "  FAILED" : "");
@@ -77,6 +63,8 @@ int main(int argc, char **argv)
     if (criterion_handle_args(argc, argv, true)) {
         logger = *criterion_options.logger;
         logger.log_post_all = NULL;
+        if (getenv("NINESTEP_RESULTS"))
+            logger = (struct criterion_logger){0};
         criterion_options.logger = &logger;
         began_ms = deadline_now_ms();
         passed = criterion_run_all_tests(tests);

@@ -34,8 +34,8 @@ void marker_watch(struct recorder *server);
 /* Waits until none of the server's threads wants a CPU. Returns false if it spins instead. */
 bool marker_await_asleep(const struct recorder *server);
 
-/* process_pause once the server is asleep, so that the signal always finds it in its wait. */
-void marker_pause(const struct recorder *server);
+/* recorder_pause once the server has finished what it was doing. process_resume ends it. */
+void marker_pause(struct recorder *server);
 
 /* Fails the check with this diagnosis, which the check itself has proved. */
 _Noreturn void marker_accuse(const char *name, const char *format, ...)
@@ -46,8 +46,9 @@ _Noreturn void marker_accuse(const char *name, const char *format, ...)
  * withdraws the suspicion. */
 void marker_suspect(const char *name, const char *text);
 
-/* Fails with MARKER_NO_VERDICT unless the recorder has seen the server accept and read. Call it
- * after a round trip. */
+/* Whether the recorder has seen the server read and write a connection; and the same as a demand,
+ * which fails with MARKER_NO_VERDICT. Call them after a round trip. */
+bool marker_can_see(const struct recorder *server);
 void marker_require_sight(const struct recorder *server);
 
 #endif

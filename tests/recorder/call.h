@@ -31,7 +31,8 @@ enum call_action {
     CALL_THREAD_START, /* a new thread's first record; `argument` is the thread that made it */
     CALL_THREAD_END,
     CALL_SPAWN,  /* pthread_create or fork */
-    CALL_AWAIT,  /* pthread_cond_wait, pthread_cond_timedwait or sem_wait, on `object` */
+    CALL_AWAIT,  /* pthread_cond_wait, pthread_cond_timedwait or sem_wait, on `object`;
+                  * also pthread_join and sigwait, whose `object` is 0 */
     CALL_NOTIFY, /* pthread_cond_signal, pthread_cond_broadcast or sem_post, on `object` */
     CALL_SLEEP   /* sleep, usleep, nanosleep, clock_nanosleep */
 };

@@ -33,6 +33,7 @@ struct journal {
     _Atomic uint32_t interrupts, write_limit, wake_up_delay_ms, sync_delay_ms, descriptor_limit;
     atomic_bool ignoring_sigpipe, holding_reads, holding_writes;
     _Atomic int64_t read_allowance;
+    _Atomic uint32_t hidden_pauses;
     _Atomic uint32_t held; /* the threads that are being held now */
 
     /* Calls that have begun and not returned. A thread claims a place for the length of a call. */

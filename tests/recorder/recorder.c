@@ -177,6 +177,12 @@ void recorder_ignore_sigpipe(struct recorder *recorder)
     recorder->journal->ignoring_sigpipe = true;
 }
 
+void recorder_pause(struct recorder *recorder)
+{
+    process_pause(recorder->process);
+    recorder->journal->hidden_pauses++;
+}
+
 /* The real limit is left alone, because poll fails if its array is longer than that. */
 void recorder_exhaust_descriptors(struct recorder *recorder)
 {

@@ -88,6 +88,9 @@ bool recorder_is_holding(const struct recorder *recorder);
  * write is luck, so a test of something else uses this to get the same verdict every time. */
 void recorder_ignore_sigpipe(struct recorder *recorder);
 
+/* process_pause, less the EINTR that epoll_wait would give afterwards. */
+void recorder_pause(struct recorder *recorder);
+
 /* Makes accept fail with EMFILE until the server closes a descriptor, as if its limit were the
  * number that it has open now. A blocking accept that is already asleep has reserved its own. */
 void recorder_exhaust_descriptors(struct recorder *recorder);

@@ -17,8 +17,8 @@ enum {
     HISTORY = 2 * LONGEST_CYCLE
 };
 
-/* A thread's latest calls that changed nothing, oldest first. Once they have gone twice round a
- * cycle, further rounds are only counted. */
+/* A thread's latest calls that changed nothing, oldest first. Once it is full, and ends by
+ * going twice round a cycle, further rounds are only counted. */
 struct history {
     uint64_t signatures[HISTORY], numbers[HISTORY];
     size_t count;
@@ -229,7 +229,9 @@ static size_t find_cycle(uint64_t signature)
 /* Counts the call as a repeat of an earlier one, if it is. */
 static bool fold(const struct call *call, uint64_t signature)
 {
-    if (!history.cycle && !(history.cycle = find_cycle(signature)))
+    if (!history.cycle && history.count == HISTORY)
+        history.cycle = find_cycle(signature);
+    if (!history.cycle)
         return false;
     size_t due = history.count - history.cycle + history.phase;
     struct journal_entry *entry = journal_place(journal, history.numbers[due]);

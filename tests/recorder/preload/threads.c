@@ -156,6 +156,22 @@ static int wrap_sem_post(sem_t *semaphore)
 }
 REPLACE(sem_post);
 
+static int wrap_pthread_join(pthread_t thread, void **result)
+{
+    struct record record;
+    begin(&record, "pthread_join", CALL_AWAIT, 0, -1, CALLER);
+    return end_with_number(&record, REAL(pthread_join)(thread, result));
+}
+REPLACE(pthread_join);
+
+static int wrap_sigwait(const sigset_t *signals, int *number)
+{
+    struct record record;
+    begin(&record, "sigwait", CALL_AWAIT, 0, -1, CALLER);
+    return end_with_number(&record, REAL(sigwait)(signals, number));
+}
+REPLACE(sigwait);
+
 static unsigned wrap_sleep(unsigned seconds)
 {
     struct record record;

@@ -192,57 +192,82 @@ REPLACE(__ppoll_chk);
 
 /* ---- epoll */
 
-/* Returns 0 if the real call is still to be made. Asking epoll takes its events, so any that were
- * ready are the call's result. */
-static int begin_epoll(struct record *record, const char *name, int epoll,
-                       struct epoll_event *events, int most, int32_t timeout_ms, uintptr_t caller)
+struct epoll_call {
+    struct record record;
+    struct epoll_event *events;
+    int result;
+    bool made;
+    uint32_t pauses;
+};
+
+static void begin_epoll(struct epoll_call *wait, const char *name, int epoll, int most,
+                        int32_t timeout_ms, uintptr_t caller)
 {
-    prepare_wait(record, name, CALL_EPOLL_WAIT, (uint64_t)most, timeout_ms, caller);
-    record->call.epoll = epoll;
-    record_begin(record);
-    if (!fault_may_interrupt(&record->call, NULL))
-        return 0;
-    int ready = (int)syscall(SYS_epoll_pwait, epoll, events, most, 0, NULL, 0);
-    return ready == 0 && fault_interrupt(&record->call) ? -1 : ready;
+    struct call *call = &wait->record.call;
+    prepare_wait(&wait->record, name, CALL_EPOLL_WAIT, (uint64_t)most, timeout_ms, caller);
+    call->epoll = epoll;
+    record_begin(&wait->record);
+    if (!fault_may_interrupt(call, NULL))
+        return;
+
+    /* Asking epoll takes its events, so any that were ready are the call's result. */
+    wait->result = (int)syscall(SYS_epoll_pwait, epoll, wait->events, most, 0, NULL, 0);
+    if (wait->result == 0 && fault_interrupt(call))
+        wait->result = -1;
+    wait->made = wait->result != 0;
 }
 
-static int end_epoll(struct record *record, const struct epoll_event *events, int result)
+/* Whether to make the real call: for the first time, or again after recorder_pause. */
+static bool must_call(struct epoll_call *wait)
 {
-    struct call *call = &record->call;
-    record_result(record, result);
-    for (int i = 0; i < result && i < CALL_WATCHES; i++)
-        add_watch(call, descriptor_of_event(call->epoll, &events[i]));
-    call->watch_total = result > 0 ? (uint32_t)result : 0;
-    return (int)record_end(record);
+    const uint32_t pauses = journal->hidden_pauses;
+    const bool paused =
+        wait->result < 0 && errno == EINTR && !wait->record.call.injected && pauses != wait->pauses;
+    const bool must = !wait->made || paused;
+    wait->made = true;
+    wait->pauses = pauses;
+    return must;
+}
+
+static int end_epoll(struct epoll_call *wait)
+{
+    struct call *call = &wait->record.call;
+    record_result(&wait->record, wait->result);
+    for (int i = 0; i < wait->result && i < CALL_WATCHES; i++)
+        add_watch(call, descriptor_of_event(call->epoll, &wait->events[i]));
+    call->watch_total = wait->result > 0 ? (uint32_t)wait->result : 0;
+    return (int)record_end(&wait->record);
 }
 
 static int wrap_epoll_wait(int epoll, struct epoll_event *events, int most, int timeout)
 {
-    struct record record;
-    int early = begin_epoll(&record, "epoll_wait", epoll, events, most, timeout, CALLER);
-    return end_epoll(&record, events,
-                     early ? early : REAL(epoll_wait)(epoll, events, most, timeout));
+    struct epoll_call wait = {.events = events};
+    begin_epoll(&wait, "epoll_wait", epoll, most, timeout, CALLER);
+    while (must_call(&wait))
+        wait.result = REAL(epoll_wait)(epoll, events, most, timeout);
+    return end_epoll(&wait);
 }
 REPLACE(epoll_wait);
 
 static int wrap_epoll_pwait(int epoll, struct epoll_event *events, int most, int timeout,
                             const sigset_t *mask)
 {
-    struct record record;
-    int early = begin_epoll(&record, "epoll_pwait", epoll, events, most, timeout, CALLER);
-    return end_epoll(&record, events,
-                     early ? early : REAL(epoll_pwait)(epoll, events, most, timeout, mask));
+    struct epoll_call wait = {.events = events};
+    begin_epoll(&wait, "epoll_pwait", epoll, most, timeout, CALLER);
+    while (must_call(&wait))
+        wait.result = REAL(epoll_pwait)(epoll, events, most, timeout, mask);
+    return end_epoll(&wait);
 }
 REPLACE(epoll_pwait);
 
 static int wrap_epoll_pwait2(int epoll, struct epoll_event *events, int most,
                              const struct timespec *timeout, const sigset_t *mask)
 {
-    struct record record;
-    int early = begin_epoll(&record, "epoll_pwait2", epoll, events, most,
-                            record_milliseconds(timeout), CALLER);
-    return end_epoll(&record, events,
-                     early ? early : REAL(epoll_pwait2)(epoll, events, most, timeout, mask));
+    struct epoll_call wait = {.events = events};
+    begin_epoll(&wait, "epoll_pwait2", epoll, most, record_milliseconds(timeout), CALLER);
+    while (must_call(&wait))
+        wait.result = REAL(epoll_pwait2)(epoll, events, most, timeout, mask);
+    return end_epoll(&wait);
 }
 REPLACE(epoll_pwait2);
 
