@@ -89,9 +89,10 @@ Test(flags, it_listens_on_loopback_only_in_its_own_default_mode)
     const char *line = scratch_printf("listening on 127.0.0.1:%u\n", server->port);
     const char *both = scratch_printf("%slistening on [::1]:%u\n", line, server->port);
     const char *output = process_output(server);
-    expect(strcmp(output, line) == 0 || strcmp(output, both) == 0,
-           "expected \"listening on 127.0.0.1:%u\" and nothing else on stdout, but found \"%.300s\"",
-           server->port, output);
+    expect(
+        strcmp(output, line) == 0 || strcmp(output, both) == 0,
+        "expected \"listening on 127.0.0.1:%u\" and nothing else on stdout, but found \"%.300s\"",
+        server->port, output);
     if (subject_stage() == 9)
         device_connect(server->port, "default");
     else

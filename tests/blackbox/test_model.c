@@ -4,21 +4,39 @@
 
 static struct recorder *start_and_judge(const char *const *flags)
 {
-    const int stage = subject_stage();
-    subject_start("echo", process_join_words(stage == 7 ? WORDS("--threads", "3") : NULL, flags),
-                  NULL);
-    model_expect_structure(subject_recorder(), stage);
+    subject_start("echo", flags, NULL);
+    model_expect_structure(subject_recorder(), subject_stage());
     return subject_recorder();
 }
 
-/* The first run has no --slow-ms, so a server that lacks the flag still hears of its structure. */
-static struct recorder *start_a_pool(const char *slow_ms)
+static bool takes_flags(const char *const *flags)
 {
-    start_and_judge(NULL);
-    subject_stop(subject_recorder()->process);
-    model_expect_bounded_pool(start_and_judge(WORDS("--slow-ms", "60000")));
+    struct recorder *trial =
+        recorder_start(subject_path(), process_join_words(WORDS("--port", "0"), flags), NULL);
+    marker_await_asleep(trial);
+    if (process_has_ended(trial->process))
+        return false;
+    process_kill(trial->process);
+    return true;
+}
+
+/* The first run has none of the pool's flags, so that a server with no pool is told just that. */
+static void expect_a_pool(void)
+{
+    const char *const *flags = WORDS("--threads", "3", "--slow-ms", "60000");
+    struct recorder *plain = start_and_judge(NULL);
+    if (usage_status(plain->process, "Threads") == 1 && !takes_flags(flags))
+        marker_accuse("wrong-model", "Stage 07 gives the work to a pool. Yours has one thread, and "
+                                     "refuses `--threads 3 --slow-ms 60000`.");
+    subject_stop(plain->process);
+    model_expect_bounded_pool(start_and_judge(flags));
     process_kill(subject_recorder()->process);
-    return slow_ms ? start_and_judge(WORDS("--slow-ms", slow_ms)) : NULL;
+}
+
+static struct recorder *start_a_pool(void)
+{
+    expect_a_pool();
+    return start_and_judge(WORDS("--threads", "3", "--slow-ms", "300"));
 }
 
 static void expect_sessions(void)
@@ -74,13 +92,13 @@ Test(model, one_thread_gives_each_connection_a_read_budget)
 Test(model, one_thread_does_the_io_and_a_bounded_pool_the_work)
 {
     subject_must_be(7, 7);
-    start_a_pool(NULL);
+    expect_a_pool();
 }
 
 Test(model, the_pool_keeps_each_connections_replies_in_order)
 {
     subject_must_be(7, 7);
-    struct recorder *server = start_a_pool("300");
+    struct recorder *server = start_a_pool();
     model_expect_ordered_replies(server);
     subject_stop(server->process);
 }
@@ -88,7 +106,7 @@ Test(model, the_pool_keeps_each_connections_replies_in_order)
 Test(model, every_finished_job_wakes_the_io_thread)
 {
     subject_must_be(7, 7);
-    struct recorder *server = start_a_pool("300");
+    struct recorder *server = start_a_pool();
     model_expect_pool_wake_ups(server);
     subject_stop(server->process);
 }

@@ -26,6 +26,7 @@ static struct {
     const char *title, *lesson, *replay_folder;
     int patience_ms;
     struct recorder *server;
+    const char *command; /* of a server that has yet to listen */
     struct charge accusation, suspicion;
 } check = {.title = "A failed check"};
 
@@ -71,6 +72,8 @@ static struct diagnosis judge(void)
 static const char *describe_end(void)
 {
     struct process *process = check.server->process;
+    if (check.command)
+        return scratch_printf("We ran: %s\n", check.command);
     if (!process_has_ended(process) || process->stop_asked_ms ||
         (process->signalled && process->status == 128 + SIGKILL))
         return "";
@@ -150,10 +153,13 @@ void marker_watch(struct recorder *server)
 struct recorder *marker_start(const char *path, const char *const *flags,
                               const struct process_limits *limits)
 {
-    struct recorder *server =
-        recorder_start(path, process_join_words(WORDS("--port", "0"), flags), limits);
+    flags = process_join_words(WORDS("--port", "0"), flags);
+    struct recorder *server = recorder_start(path, flags, limits);
     marker_watch(server);
+    for (check.command = path; *flags; flags++)
+        check.command = scratch_printf("%s %s", check.command, *flags);
     server->process->port = process_await_port(server->process, 0);
+    check.command = NULL;
     return server;
 }
 

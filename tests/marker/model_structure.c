@@ -168,8 +168,8 @@ void model_expect_structure(struct recorder *server, int stage)
 {
     int clients[MANY_CLIENTS] = {connect_and_talk(server)};
     marker_require_sight(server);
-    struct service services[MANY_CLIENTS] = {
-        examine(evidence_gather(recorder_read(server)), clients[0])};
+    struct service services[MANY_CLIENTS];
+    services[0] = examine(evidence_gather(recorder_read(server)), clients[0]);
     judge_one(stage, &services[0]);
 
     const size_t count = stage >= 8 ? MANY_CLIENTS : FEW_CLIENTS;
