@@ -14,6 +14,13 @@ static void expect_block(struct device *subscriber, struct wire_message block)
            block.length, got.length);
 }
 
+Test(survival, packets_may_arrive_in_pieces_or_together)
+{
+    struct process *server = subject_start_mqtt();
+    provoke_split_packets(subject_recorder());
+    subject_stop(server);
+}
+
 Test(survival, a_packet_may_be_split_at_any_byte)
 {
     struct process *server = subject_start_mqtt();
