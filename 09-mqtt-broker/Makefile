@@ -17,6 +17,20 @@ vpath reactor/%.c $(REACTOR)
 $(OUT)/server: $(OBJECTS)
 	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
+# The library is all but main.c, joined into one object in which only the names that start with
+# ninemq_ (and a helper of 32-bit x86) stay visible. So a program may have its own table_insert. With
+# link-time optimisation, gcc has to be told to make machine code at this step.
+OBJCOPY ?= objcopy
+NATIVE = $(shell $(CC) -flinker-output=nolto-rel -Werror -E - </dev/null >/dev/null 2>&1 && \
+    echo -flinker-output=nolto-rel)
+
+library: $(OUT)/build/libninemq.a
+
+$(OUT)/build/libninemq.a: $(filter-out %/build/main.o,$(OBJECTS))
+	$(CC) -r -nostdlib $(filter-out -fsanitize=%,$(CFLAGS)) $(NATIVE) -o $(@:.a=.o) $^
+	$(OBJCOPY) --wildcard -G 'ninemq_*' -G '__x86.*' $(@:.a=.o)
+	$(RM) $@ && $(AR) rcs $@ $(@:.a=.o)
+
 $(OUT)/build/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -30,7 +44,7 @@ $(OUT)/build/page/%.o: dashboard/page/% base/span.h
 	} | $(CC) $(FLAGS) $(CFLAGS) -x c -c -o $@ -
 
 clean:
-	rm -rf $(OUT)/server $(filter-out $(OUT)/build/,$(sort $(dir $(OBJECTS)))) $(OUT)/build/*.[od]
+	rm -rf $(OUT)/server $(filter-out $(OUT)/build/,$(sort $(dir $(OBJECTS)))) $(OUT)/build/*.[aod]
 
-.PHONY: clean
+.PHONY: clean library
 -include $(OBJECTS:.o=.d)

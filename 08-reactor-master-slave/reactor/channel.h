@@ -69,6 +69,10 @@ void channel_pause_reading(struct channel *channel);
 void channel_resume_reading(struct channel *channel);
 bool channel_is_reading(const struct channel *channel); /* not paused, not closing */
 
+/* Whether the peer has closed or reset its side, even if a pause keeps us from reading that far. It
+ * costs a system call. */
+bool channel_peer_has_hung_up(const struct channel *channel);
+
 /* Resumes reading and runs, before it returns, what decoders and the kernel hold at this moment
  * through the pipeline. For a task or timer; not from inside any channel's read. */
 void channel_drain_input(struct channel *channel);

@@ -22,9 +22,10 @@ int access_load(struct access **access, const char *password_file, const char *a
     atomic_init(&loaded->references, 1);
     loaded->has_passwords = password_file != NULL;
     loaded->has_acl = acl_file != NULL;
-    int result = loaded->has_passwords ? passwords_load(&loaded->passwords, password_file) : 0;
-    if (result == 0 && loaded->has_acl)
-        result = acl_load(&loaded->acl, acl_file);
+    /* The ACL is read even if the passwords are bad, so that one run reports the errors of both. */
+    const int first = loaded->has_passwords ? passwords_load(&loaded->passwords, password_file) : 0;
+    const int second = loaded->has_acl ? acl_load(&loaded->acl, acl_file) : 0;
+    const int result = first < 0 ? first : second;
     if (result < 0)
         access_release(loaded);
     else
@@ -46,6 +47,21 @@ void access_release(struct access *access)
     free(access);
 }
 
+bool access_has_passwords(const struct access *access)
+{
+    return access->has_passwords;
+}
+
+bool access_has_acl(const struct access *access)
+{
+    return access->has_acl;
+}
+
+bool access_has_user(const struct access *access, struct span user)
+{
+    return passwords_have_user(&access->passwords, user);
+}
+
 bool access_password_matches(const struct access *access, struct span user, struct span password)
 {
     return !access->has_passwords || passwords_match(&access->passwords, user, password);
@@ -53,7 +69,9 @@ bool access_password_matches(const struct access *access, struct span user, stru
 
 bool access_login_stands(const struct access *before, const struct access *now, struct span user)
 {
-    return before == now || passwords_agree(&before->passwords, &now->passwords, user);
+    if (before == now || !now->has_passwords)
+        return true;
+    return before->has_passwords && passwords_agree(&before->passwords, &now->passwords, user);
 }
 
 bool access_may_write(const struct access *access, const struct identity *who, struct span topic)
@@ -71,13 +89,3 @@ bool access_may_subscribe(const struct access *access, const struct identity *wh
 {
     return !access->has_acl || acl_permits_some_of(&access->acl, who, filter);
 }
-
-const struct access_hooks access_file_hooks = {
-    .retain = access_retain,
-    .release = access_release,
-    .password_matches = access_password_matches,
-    .login_stands = access_login_stands,
-    .may_write = access_may_write,
-    .may_read = access_may_read,
-    .may_subscribe = access_may_subscribe,
-};

@@ -1,12 +1,12 @@
-/* What the process needs from the system before it serves, and its signals. Main thread. */
+/* The parts of include/ninemq.h that concern the whole process: its limits and its signals. No
+ * signal has a handler. They are all blocked, and the thread in ninemq_serve takes them with
+ * sigwait. */
 #ifndef APP_PROCESS_H
 #define APP_PROCESS_H
 
-/* Before any thread starts: raises the descriptor limit, seeds the hash, and holds back SIGINT,
- * SIGTERM and SIGHUP. Returns 0 or a negative errno. */
-int process_prepare(void);
+#include "include/ninemq.h"
 
-/* Returns the next of those three. */
-int process_wait_for_signal(void);
+/* Any thread. Makes ninemq_serve return: now, or as soon as it is called. */
+void process_stop_serving(struct ninemq *broker);
 
 #endif

@@ -2,7 +2,6 @@
  * that one run reports all of them. The settings own copies of their strings. */
 #include "app/settings.h"
 
-#include "access/add_user.h"
 #include "app/combinations.h"
 #include "app/flags.h"
 #include "app/mosquitto_keys.h"
@@ -14,7 +13,6 @@
 
 enum {
     ECHO_PORT = 9000,
-    EXIT_USAGE = 2,
 };
 
 /* The arrays have an item for each row of the table of flags. */
@@ -224,24 +222,16 @@ void settings_log_surprises(const struct settings *settings, const struct ninemq
     const bool checks_logins =
         settings->password_file != NULL || (hooks != NULL && hooks->authenticate != NULL);
     if (settings->address_was_repeated)
-        reactor_log("--port or --bind was given twice, and the last one counts; "
-                    "for several listeners, give --listener ADDR:PORT for each");
+        reactor_log_at(REACTOR_LOG_WARNING,
+                       "--port or --bind was given twice, and the last one counts; "
+                       "for several listeners, give --listener ADDR:PORT for each");
     if (settings->bind_was_given && settings->port == PORT_OFF && settings->ws_port == PORT_OFF)
-        reactor_log("--bind has no effect without --port: each --listener has its own address");
+        reactor_log_at(REACTOR_LOG_WARNING,
+                       "--bind has no effect without --port: each --listener has its own address");
     if (settings->anonymous_was_given && !settings->allow_anonymous && !checks_logins)
-        reactor_log("`allow-anonymous false` has no effect without --password-file: "
-                    "every client is admitted");
-}
-
-void settings_read(struct settings *settings, int argc, char **argv)
-{
-    int result = settings_parse(settings, argc, argv, NULL);
-    if (result == 0 && settings->add_user == NULL)
-        return;
-    if (result == 0)
-        result = add_user(settings->password_file, settings->add_user);
-    settings_free(settings);
-    exit(result < 0 ? EXIT_USAGE : EXIT_SUCCESS);
+        reactor_log_at(REACTOR_LOG_WARNING,
+                       "`allow-anonymous false` has no effect without --password-file: "
+                       "every client is admitted");
 }
 
 void settings_free(struct settings *settings)

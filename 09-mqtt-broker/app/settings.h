@@ -10,9 +10,6 @@ enum {
     SETTINGS_ANSWERED = 1, /* --help or --version has been printed, and nothing is left to do */
 };
 
-/* Exits with 0 after --help, --version and --add-user, and with 2 if the settings are bad. */
-void settings_read(struct settings *settings, int argc, char **argv);
-
 /* Returns 0 or SETTINGS_ANSWERED; or logs every error and returns -EINVAL. Free the settings in
  * each case. `hooks` are those of the program, or NULL. */
 int settings_parse(struct settings *settings, int argc, char *const *argv,

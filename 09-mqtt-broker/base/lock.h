@@ -15,6 +15,8 @@ enum lock_rank {
     LOCK_RETAINED,  /* held while a retained message is appended to the store's log */
     LOCK_STORE_LOG, /* only the store's own threads take it, and they hold it during a sync */
     LOCK_STORE,
+    LOCK_FAIR_POOL,
+    LOCK_CALLS, /* last, since a hook may call the broker from wherever it runs */
 };
 
 struct lock {

@@ -6,23 +6,16 @@
 #include "core/routing/sys_counters.h"
 #include "core/session/session_lifecycle.h"
 #include "core/shard/broker.h"
-#include "reactor/business_pool.h"
-#include "reactor/log.h"
+#include "core/shard/clock.h"
+#include "core/shard/hook_jobs.h"
+#include "core/shard/hooks.h"
+#include "core/shard/questions.h"
+
+#include <unistd.h>
 
 enum {
-    MAX_WAITING_LOGINS = 16384,
+    HOOK_POLL_US = 2000,
 };
-
-static int start_password_pool(struct broker *broker)
-{
-    if (broker->settings->password_file == NULL)
-        return 0;
-    const int result =
-        business_pool_start(&broker->password_pool, broker->worker_count, MAX_WAITING_LOGINS);
-    if (result < 0)
-        reactor_log("cannot start the password threads: %s", strerror(-result));
-    return result;
-}
 
 static int open_data_folder(struct broker *broker)
 {
@@ -41,11 +34,11 @@ int broker_start(struct broker **started, const struct broker_options *options)
     for (size_t i = 0; i < broker->worker_count; i++) {
         mailboxes_init(&broker->workers[i]);
         delayed_init(&broker->workers[i]);
+        hooks_init(&broker->workers[i]);
     }
-    broker_replace_access(broker, options->access);
-    int result = start_password_pool(broker);
-    if (result == 0)
-        result = open_data_folder(broker);
+    hook_jobs_init(broker);
+    broker_replace_access(broker, options->rules);
+    const int result = open_data_folder(broker);
     if (result == 0 && broker->settings->mode == MODE_MQTT)
         sys_counters_start(broker);
     return result;
@@ -91,6 +84,24 @@ static void wait_for_commits(struct broker *broker)
     }
 }
 
+static void check_questions(struct worker *worker, void *context)
+{
+    bool *all_answered = context;
+    *all_answered &= worker->questions_delaying_shutdown == 0;
+}
+
+/* Gives the program time to finish with the messages that have reached us. */
+static void wait_for_message_hook(struct broker *broker, uint64_t deadline_ms)
+{
+    while (broker->hooks.message != NULL && clock_monotonic_ms() < deadline_ms) {
+        bool all_answered = true;
+        broker_on_each_worker_with(broker, check_questions, &all_answered);
+        if (all_answered && hook_jobs_messages_are_done(broker))
+            return;
+        usleep(HOOK_POLL_US);
+    }
+}
+
 static void forget_everything(struct worker *worker)
 {
     sessions_end_all(worker);
@@ -103,12 +114,16 @@ static void forget_everything(struct worker *worker)
 int broker_stop(struct broker *broker)
 {
     broker->stopping = true;
-    if (broker->password_pool != NULL)
-        business_pool_stop(broker->password_pool);
+    hook_jobs_stop_logins(broker);
+    const uint64_t deadline =
+        clock_monotonic_ms() + broker->settings->shutdown_seconds * MS_PER_SECOND;
     broker_on_each_worker(broker, stop_publishing);
+    wait_for_message_hook(broker, deadline);
     wait_for_commits(broker);
     broker_on_each_worker(broker, disconnect_clients);
-    wait_for_commits(broker); /* for the wills */
+    wait_for_message_hook(broker, deadline); /* this and the next are for the wills */
+    wait_for_commits(broker);
+    hook_jobs_stop_messages(broker);
     persist_detach(broker);
     broker_on_each_worker(broker, forget_everything);
     return persist_close(broker);
@@ -116,13 +131,14 @@ int broker_stop(struct broker *broker)
 
 void broker_free(struct broker *broker)
 {
-    if (broker->password_pool != NULL)
-        business_pool_free(broker->password_pool);
+    hook_jobs_free(broker);
     for (size_t i = 0; i < broker->worker_count; i++) {
         mailboxes_free(&broker->workers[i]);
         delayed_free(&broker->workers[i]);
+        questions_free(&broker->workers[i]);
+        hooks_free(&broker->workers[i]);
     }
     sys_counters_free(broker);
-    broker->access_hooks->release(broker->access);
+    broker->rules.release(broker->rules.hooks.context);
     broker_delete(broker);
 }

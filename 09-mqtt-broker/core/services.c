@@ -1,5 +1,7 @@
 /* What a feature can ask the core to do for it (include/broker.h). */
+#include "core/protocol/closing.h"
 #include "core/routing/route.h"
+#include "core/session/backpressure.h"
 #include "core/session/shared_group.h"
 #include "core/shard/broker.h"
 #include "reactor/memory.h"
@@ -57,6 +59,51 @@ int broker_publish(struct broker *broker, struct event_loop *loop, struct messag
     if (!is_routed)
         return -ENOBUFS;
     await_publish(publish);
+    return 0;
+}
+
+/* NULL for an internal client too, which is not the program's to deal with. */
+static struct session *find_session(struct worker *worker, struct span client_id)
+{
+    return authorize_is_internal(worker, client_id) ? NULL : session_find(worker, client_id);
+}
+
+static int check_send(const struct session *session, const struct message_content *content)
+{
+    if (session == NULL)
+        return -ENOENT;
+    if (!session_may_read(session, content->topic))
+        return -EACCES;
+    if (session->connection == NULL && content->qos == 0)
+        return -ENOTCONN;
+    return backpressure_has_room(session, content->qos) ? 0 : -ENOBUFS;
+}
+
+int broker_send(struct broker *broker, struct span client_id, struct message_content content,
+                void (*done)(void *context, int result), void *context)
+{
+    struct worker *worker = broker_owner_of(broker, client_id);
+    struct session *session = find_session(worker, client_id);
+    const int result = worker->stopping ? -ESHUTDOWN : check_send(session, &content);
+    if (result < 0)
+        return result;
+    struct message view;
+    message_begin_view(&view, &content);
+    const struct ack_condition condition = route_to_session(session, &view);
+    message_end_view(&view);
+    await_publish((struct awaited_publish){
+        .worker = worker, .condition = condition, .done = done, .context = context});
+    return 0;
+}
+
+int broker_disconnect(struct broker *broker, struct span client_id)
+{
+    const struct session *session = find_session(broker_owner_of(broker, client_id), client_id);
+    if (session == NULL || session->connection == NULL)
+        return -ENOTCONN;
+    connection_drain_and_close(
+        session->connection,
+        (struct fault){REASON_ADMINISTRATIVE_ACTION, "disconnected by an administrator"});
     return 0;
 }
 

@@ -5,6 +5,7 @@
 #define INCLUDE_BROKER_H
 
 #include "codec/content.h"
+#include "include/ninemq.h"
 #include "include/settings.h"
 #include "reactor/channel.h"
 
@@ -19,24 +20,23 @@ struct identity {
     struct span user; /* empty for an anonymous client */
 };
 
-/* One version of the access rules. The core never looks inside, and asks through the hooks. */
-struct access;
+/* One version of the access settings and files. A reload replaces it as a whole. */
+struct access_rules {
+    /* Only `context`, `authenticate` and `authorize` are used. Where the program has a hook of its
+     * own, that one is asked instead. */
+    struct ninemq_hooks hooks;
+    bool allows_anonymous; /* on every listener */
 
-struct access_hooks {
-    void (*retain)(struct access *access);
-    void (*release)(struct access *access);
-
-    /* It may be slow, so the core calls it on a pool thread. */
-    bool (*password_matches)(const struct access *access, struct span user, struct span password);
+    /* The rest are called with the hooks' context, and the first two only if there is
+     * `authenticate`. */
+    bool (*has_user)(const void *context, struct span user);
 
     /* Whether a user who logged in under the rules `before` may stay under the rules `now`. */
-    bool (*login_stands)(const struct access *before, const struct access *now, struct span user);
+    bool (*login_stands)(const void *before, const void *now, struct span user);
 
-    /* These run on a loop. Topics and filters come without a $share or $delayed prefix. */
-    bool (*may_write)(const struct access *access, const struct identity *who, struct span topic);
-    bool (*may_read)(const struct access *access, const struct identity *who, struct span topic);
-    bool (*may_subscribe)(const struct access *access, const struct identity *who,
-                          struct span filter);
+    /* A login that is under way keeps the version that it started with alive. */
+    void (*retain)(void *context);
+    void (*release)(void *context);
 };
 
 /* ---- Start and stop, from the main thread */
@@ -44,8 +44,12 @@ struct access_hooks {
 struct broker_options {
     const struct settings *settings;
     struct event_loop_group *loops;
-    const struct access_hooks *access_hooks;
-    struct access *access; /* the broker takes over this reference */
+    struct ninemq *handle;     /* what the program calls this broker; it goes into tickets */
+    struct ninemq_hooks hooks; /* the program's; its filters must outlive the broker */
+    struct access_rules rules; /* the broker takes over the reference to their context */
+
+    /* Called once, on any thread, if the data folder can no longer be written. */
+    void (*store_failed)(struct ninemq *handle);
 
     /* Client ids and shared groups that start with this are kept for internal clients, which the
      * program connects to its own broker. The access rules do not apply to them. */
@@ -53,13 +57,13 @@ struct broker_options {
 };
 
 /* Opens the data folder, if there is one, and restores what it holds. Returns 0, or logs the cause
- * and returns a negative errno. In both cases *broker is set, and broker_stop and broker_free must
- * follow. If the store fails later on, the process gets a SIGTERM. */
-int broker_start(struct broker **broker, const struct broker_options *options);
+ * and returns a negative errno. In both cases *started is set, and broker_stop and broker_free must
+ * follow. */
+int broker_start(struct broker **started, const struct broker_options *options);
 
 /* Puts new rules in force on every loop, and closes the clients whose logins no longer stand. The
  * broker takes over the reference. */
-void broker_replace_access(struct broker *broker, struct access *access);
+void broker_replace_access(struct broker *broker, struct access_rules rules);
 
 /* Closes every connection and the store. The loops must still be running. Returns a negative errno
  * if the store has failed at any time. */
@@ -80,6 +84,12 @@ const struct settings *broker_settings(const struct broker *broker);
 size_t broker_loop_count(const struct broker *broker);
 struct event_loop *broker_loop(const struct broker *broker, size_t index);
 
+/* The loop that owns the session with this client id, whether or not there is one. */
+struct event_loop *broker_owner_loop(const struct broker *broker, struct span client_id);
+
+/* The loop that asked the question which this ticket names. */
+struct event_loop *broker_ticket_loop(struct ninemq_ticket ticket);
+
 /* True from the moment that broker_stop is called. */
 bool broker_is_stopping(const struct broker *broker);
 
@@ -90,8 +100,8 @@ const char *broker_check_topic(const struct broker *broker, struct span topic);
 
 /* How the broker treats the connections that come in one way, such as through one listener. */
 struct client_policy {
-    const char *listener; /* its "ADDR:PORT" */
-    bool allows_anonymous;
+    const char *listener;  /* its "ADDR:PORT" */
+    bool allows_anonymous; /* here, whatever the access rules say */
 
     /* An internal client needs no password, and no limit refuses its session or its subscriptions.
      * Its queue may be what has filled the memory, and then only it can make room again. */
@@ -111,6 +121,16 @@ void broker_add_handlers(struct channel *channel, struct broker *broker,
  * -ENOBUFS or -ESHUTDOWN at once, and has done nothing. */
 int broker_publish(struct broker *broker, struct event_loop *loop, struct message_content content,
                    void (*done)(void *context, int result), void *context);
+
+/* These two are for the client id's owner loop, and their errors are those of ninemq_send and
+ * ninemq_disconnect. The first calls `done` as broker_publish does. */
+int broker_send(struct broker *broker, struct span client_id, struct message_content content,
+                void (*done)(void *context, int result), void *context);
+int broker_disconnect(struct broker *broker, struct span client_id);
+
+/* Passes a hook's late answer on, if it is still awaited. It is for the loop that the ticket names.
+ */
+void broker_answer(struct ninemq_ticket ticket, enum ninemq_verdict verdict);
 
 /* Counts a message that the caller had to drop among the broker's dropped messages. */
 void broker_count_drop(struct broker *broker, struct event_loop *loop);

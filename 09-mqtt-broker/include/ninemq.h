@@ -20,6 +20,7 @@ extern "C" {
 #endif
 
 struct ninemq;
+struct ninemq_loop;
 
 /* ---- What hooks are told, and what they answer */
 
@@ -34,7 +35,7 @@ enum ninemq_verdict {
 /* Names one question for ninemq_answer. Copy it to any thread. It owns nothing. */
 struct ninemq_ticket {
     struct ninemq *broker;
-    uint32_t loop;
+    struct ninemq_loop *loop;
     uint64_t number;
 };
 
@@ -64,7 +65,7 @@ struct ninemq_message {
 
 enum ninemq_origin {
     NINEMQ_FROM_PUBLISH,
-    NINEMQ_FROM_WILL,
+    NINEMQ_FROM_WILL,    /* just after a crash, the id and the user may be "" */
     NINEMQ_FROM_DELAYED, /* its publisher is no longer known, so the id and the user are "" */
 };
 
@@ -116,9 +117,10 @@ struct ninemq_hooks {
 
     /* On a loop, for each authorised PUBLISH that matches one of `message_filters`. Subscribers and
      * the acknowledgement wait for the answer, and so do this publisher's later messages. Wills and
-     * delayed messages come when they fall due, and nothing waits for the answer to those. */
+     * delayed messages come when they fall due, and the answer to those is ignored. After a crash
+     * or a timeout, the client may send again a message that you have already handled. */
     ninemq_message_hook *message;
-    const char *const *message_filters; /* ends with NULL */
+    const char *const *message_filters; /* at least one, and then NULL */
     uint32_t message_timeout_ms;        /* then it counts as NINEMQ_UNAVAILABLE; 0 means 10 s */
     uint32_t message_threads;           /* the most that ninemq_message_on_pool uses; 0 means 16 */
 
@@ -133,7 +135,8 @@ void ninemq_answer(struct ninemq_ticket ticket, enum ninemq_verdict verdict);
 /* For work that blocks. Inside the hook, write `return ninemq_login_on_pool(login, check);`. Then
  * `work` runs on a pool thread, with a copy of the argument, and what it returns is the answer.
  * Work that is no longer awaited when its turn comes is skipped. Logins have as many threads as
- * there are loops, and addresses take turns. One client id's messages run one at a time. */
+ * there are loops, which are shared fairly among addresses. One client id's messages run one at a
+ * time. */
 enum ninemq_verdict ninemq_login_on_pool(const struct ninemq_login *login, ninemq_login_hook *work);
 enum ninemq_verdict ninemq_message_on_pool(const struct ninemq_publication *publication,
                                            ninemq_message_hook *work);
@@ -181,7 +184,8 @@ int ninemq_start(struct ninemq **broker, int argc, char *const *argv,
 /* The "ADDR:PORT" of a listener, counted from 0, or NULL past the last. The broker owns it. */
 const char *ninemq_listener(const struct ninemq *broker, size_t index);
 
-/* Reads the password and ACL files again. If either is bad, the old rules stay. */
+/* Reads the --config, password and ACL files again, and applies the access settings. The log names
+ * any other change, since that needs a restart. If a file is bad, the old rules stay. */
 int ninemq_reload(struct ninemq *broker);
 
 /* Gives unanswered messages up to --shutdown-seconds, closes every connection, waits for work that

@@ -47,11 +47,38 @@ Test(check_config, a_fault_in_any_of_the_three_files_fails_it_and_a_start_too)
          flag++) {
         for (const char *const *action = WORDS("--check-config", "--port=0"); *action; action++) {
             struct process *run = process_run(stage_server_path(9), WORDS(*flag, path, *action));
-            cr_assert(run->status == 1 || run->status == 2, "%s %s: status %d", *flag, *action,
-                      run->status);
+            cr_assert(run->status == 2, "%s %s: status %d", *flag, *action, run->status);
             expect_one_line(process_log(run), scratch_printf("%s:2: ", path));
         }
     }
+}
+
+Test(check_config, one_run_reports_every_error)
+{
+    const char *file = scratch_file("nonsense\nmore nonsense\n");
+    const char *config = scratch_file(scratch_printf(
+        "threads 0\nacl_file x\nws-port 1883\npassword-file %s\nacl-file %s\ndata-dir %s/no/data\n",
+        file, file, scratch_folder()));
+    struct process *check = process_run(
+        stage_server_path(9), WORDS("--backlog", "x", "--config", config, "--check-config"));
+    cr_assert_eq(check->status, 2);
+    for (const char *const *error =
+             WORDS("--backlog takes", ":1: threads takes", "`acl-file x`", "both want port 1883",
+                   ":1: the line is not", ":2: the line is not", ":1: a line must start",
+                   ":2: a line must start", "/no/data cannot be made");
+         *error != NULL; error++)
+        cr_assert_eq(process_count_log(check, *error), 1, "%s in: %s", *error, process_log(check));
+    cr_assert_str_empty(process_output(check));
+}
+
+Test(check_config, a_data_folder_that_is_a_file_is_refused_and_a_missing_one_is_not_made)
+{
+    const char *server = stage_server_path(9);
+    cr_assert_eq(
+        process_run(server, WORDS("--check-config", "--data-dir", scratch_file("")))->status, 2);
+    const char *missing = scratch_printf("%s/data/", scratch_folder());
+    process_expect_success(process_run(server, WORDS("--check-config", "--data-dir", missing)));
+    cr_assert_lt(access(missing, F_OK), 0);
 }
 
 Test(add_user, it_replaces_one_line_and_keeps_the_rest_the_mode_and_a_link)

@@ -89,23 +89,32 @@ Test(logins, a_slow_hash_does_not_hold_up_the_loop)
     process_kill(broker.process); /* rather than wait for it */
 }
 
-/* Queues minutes of hashing, and returns the last client in the line. */
-static struct device *start_login_storm(struct guarded broker)
+enum {
+    STORM_SIZE = 800,
+};
+
+static void make_bobs_hash_slow(struct guarded broker)
 {
-    struct device *alice = guarded_connect(broker, "alice");
     guarded_reload(
         broker,
         scratch_printf("alice:" SECRET_HASH "\nbob:$7$210000$%s", SECRET_HASH + strlen("$7$101$")),
         "", RELOADED);
-    struct device *bob = NULL;
-    for (int i = 0; i < 800; i++) {
+}
+
+/* Queues minutes of hashing from 127.0.0.1, and returns the clients. */
+static struct device **start_login_storm(struct guarded broker)
+{
+    struct device *alice = guarded_connect(broker, "alice");
+    struct device **bobs = scratch_allocate(STORM_SIZE * sizeof(struct device *));
+    make_bobs_hash_slow(broker);
+    for (int i = 0; i < STORM_SIZE; i++) {
         struct wire wire = {0};
         wire_put_connect(&wire, guarded_login("bob"));
-        bob = device_on(tcp_connect(broker.process->port));
-        device_send(bob, &wire);
+        bobs[i] = device_on(tcp_connect(broker.process->port));
+        device_send(bobs[i], &wire);
         device_ping(alice);
     }
-    return bob;
+    return bobs;
 }
 
 /* Else the pool would work only for clients that gave up long ago, and nobody would get in. */
@@ -113,10 +122,41 @@ Test(logins, one_that_has_waited_for_the_connect_timeout_is_refused_without_a_ha
 {
     const struct guarded broker =
         guarded_start("", WORDS("--threads", "1", "--connect-timeout", "2"));
-    struct wire connack = device_expect(start_login_storm(broker), WIRE_CONNACK);
-    wire_take_byte(&connack);
-    cr_assert_eq(wire_take_byte(&connack), SERVER_BUSY);
+    struct device **bobs = start_login_storm(broker);
+    int unhashed = 0;
+    for (int i = 0; i < STORM_SIZE; i++) {
+        struct wire connack = device_expect(bobs[i], WIRE_CONNACK);
+        wire_take_byte(&connack);
+        unhashed += wire_take_byte(&connack) == SERVER_BUSY;
+    }
+    cr_assert_gt(unhashed, STORM_SIZE / 2);
     cr_assert_eq(guarded_try(broker, guarded_login("alice")), 0);
+    process_stop(broker.process);
+}
+
+Test(logins, those_that_hang_up_in_line_are_not_hashed_for)
+{
+    const struct guarded broker =
+        guarded_start("", WORDS("--threads", "1", "--connect-timeout", "3600"));
+    struct device **bobs = start_login_storm(broker);
+    for (int i = 0; i < STORM_SIZE; i++)
+        tcp_half_close(bobs[i]->fd);
+    for (int i = 0; i < STORM_SIZE; i++)
+        tcp_receive_all(bobs[i]->fd, NULL);
+    process_await_log(broker.process, "hung up while its login was waiting");
+    cr_assert_eq(guarded_try(broker, guarded_login("alice")), 0);
+    process_stop(broker.process);
+}
+
+Test(logins, one_addresss_wrong_passwords_do_not_starve_another)
+{
+    const struct guarded broker =
+        guarded_start("", WORDS("--threads", "1", "--connect-timeout", "3600", "--listener",
+                                "127.0.0.1:0 proxy"));
+    start_login_storm(broker);
+    struct device *far = device_on(tcp_connect(process_await_port(broker.process, 1)));
+    tcp_send_text(far->fd, "PROXY TCP4 192.0.2.7 192.0.2.1 5000 1883\r\n");
+    cr_assert_eq(device_handshake(far, guarded_login("alice")), 0);
     process_stop(broker.process);
 }
 
@@ -124,9 +164,57 @@ Test(logins, a_shutdown_does_not_wait_for_those_in_line)
 {
     const struct guarded broker = guarded_start(
         "", WORDS("--threads", "1", "--connect-timeout", "3600", "--shutdown-seconds", "0"));
-    struct device *last = start_login_storm(broker);
+    struct device **bobs = start_login_storm(broker);
     process_stop(broker.process);
-    tcp_expect_closed(last->fd);
+    int unanswered = 0;
+    for (int i = 0; i < STORM_SIZE; i++) {
+        size_t length;
+        tcp_receive_all(bobs[i]->fd, &length);
+        unanswered += length == 0;
+    }
+    cr_assert_gt(unanswered, STORM_SIZE / 2);
+}
+
+Test(logins, a_password_ends_at_its_first_nul_as_in_mosquitto)
+{
+    const struct guarded broker = guarded_start("", NULL);
+    struct device *device = device_on(tcp_connect(broker.process->port));
+    device_send_hex(device,
+                    "10 1c 00 04 'MQTT' 04 c2 00 00 00 01 'd' 00 03 'bob' 00 08 'secret' 00 ff");
+    device_expect_hex(device, "20 02 00 00");
+    process_stop(broker.process);
+}
+
+Test(logins, a_user_replaces_but_never_resumes_a_session_that_has_lost_its_owner)
+{
+    const char *const *flags = WORDS("--data-dir", scratch_folder());
+    struct process *open = stage_start(9, flags);
+    for (const char *const *owner = WORDS("", "carol", "bob"); *owner != NULL; owner++) {
+        struct device *device = device_connect_with(
+            open->port, (struct wire_connect){.id = scratch_printf("boiler%s", *owner),
+                                              .user = **owner ? *owner : NULL,
+                                              .keep_session = true});
+        device_subscribe(device, "t", 1);
+        device_disconnect(device);
+    }
+    device_publish(device_connect(open->port, "sender"), "t", "not for alice", 1);
+    process_stop(open);
+
+    const struct guarded broker =
+        guarded_start("pattern t", process_join_words(flags, WORDS("--allow-anonymous")));
+    cr_assert_eq(guarded_try(broker, (struct wire_connect){.id = "boilercarol"}),
+                 V3_NOT_AUTHORIZED);
+    for (const char *const *id = WORDS("boiler", "boilercarol"); *id != NULL; id++) {
+        struct device *alice = device_connect_with(broker.process->port, lasting("alice", *id));
+        cr_assert_not(alice->session_present);
+        device_ping(alice);
+        cr_assert(
+            device_connect_with(broker.process->port, lasting("alice", *id))->session_present);
+    }
+    cr_assert_eq(guarded_try(broker, lasting("alice", "boilerbob")), V3_NOT_AUTHORIZED);
+    process_await_log(broker.process,
+                      "user \"alice\" cannot have the session of user \"bob\"; give");
+    process_stop(broker.process);
 }
 
 Test(logins, one_user_cannot_take_over_or_wipe_anothers_session)

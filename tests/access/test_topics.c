@@ -100,7 +100,8 @@ Test(topics, a_will_needs_the_right_to_write_when_it_is_made_and_when_it_is_sent
     struct device *admin = guarded_watch(broker);
     struct wire_connect login = guarded_login("alice");
     login.will = (struct wire_message){.topic = "news", .payload = "gone"};
-    cr_assert_eq(guarded_try(broker, login), NOT_AUTHORIZED);
+    tcp_reset(device_connect_with(broker.process->port, login)->fd);
+    process_await_log(broker.process, "its will to \"news\" is withheld");
 
     login.will.topic = "a/will";
     tcp_reset(device_connect_with(broker.process->port, login)->fd);
@@ -111,6 +112,23 @@ Test(topics, a_will_needs_the_right_to_write_when_it_is_made_and_when_it_is_sent
                    RELOADED);
     /* The old connection's will would be routed before the new one's CONNACK. */
     guarded_expect_nothing(admin, guarded_connect(broker, "alice"), "end");
+    process_stop(broker.process);
+}
+
+Test(topics, a_withheld_will_is_not_sent_after_a_crash_either)
+{
+    const char *const *flags = WORDS("--data-dir", scratch_folder());
+    struct guarded broker = guarded_start(rules, flags);
+    struct wire_connect login = guarded_login("alice");
+    login.will = (struct wire_message){.topic = "news", .payload = "gone", .retain = true};
+    device_publish_message(
+        device_connect_with(broker.process->port, login),
+        (struct wire_message){"a/x", "makes the log durable", .qos = 1, .retain = true});
+    process_kill(broker.process);
+    broker = guarded_start(rules, flags);
+    struct device *admin = guarded_connect(broker, "admin");
+    device_subscribe(admin, "news", 0);
+    guarded_expect_nothing(admin, admin, "news");
     process_stop(broker.process);
 }
 

@@ -9,14 +9,14 @@
 static const char *answer_upgrade(struct span input, size_t step, struct text *answer)
 {
     static const char *origins[] = {"http://a"};
-    static const struct settings settings = {.ws_origins = {origins, 1}};
+    static const struct origin_rules rules = {.allowed = {origins, 1}};
     static struct upgrade upgrade; /* the rule may point into it */
     upgrade = (struct upgrade){0};
     size_t length = 0;
     const char *rule = NULL;
     for (size_t arrived = step; arrived <= input.length && answer->length == 0; arrived += step) {
-        rule = upgrade_answer((struct span){input.data, arrived}, &upgrade, &settings, &length,
-                              answer);
+        rule =
+            upgrade_answer((struct span){input.data, arrived}, &upgrade, &rules, &length, answer);
         assert(length <= arrived);
     }
     return rule;

@@ -14,12 +14,12 @@ static struct span from_hex(const char *hex)
     return (struct span){wire.bytes, wire.length};
 }
 
-static void expect_answer(const char *request, const struct settings *settings, const char *part)
+static void expect_answer(const char *request, const struct origin_rules *rules, const char *part)
 {
     struct text answer = {0};
     struct upgrade upgrade = {0};
     size_t length;
-    const char *rule = upgrade_answer(span_of(request), &upgrade, settings, &length, &answer);
+    const char *rule = upgrade_answer(span_of(request), &upgrade, rules, &length, &answer);
     const char *text = scratch_printf("%.*s", SPAN_ARGUMENTS(text_span(&answer)));
     text_free(&answer);
     cr_assert(strstr(text, part) != NULL, "wanted \"%s\" in %s\nfor %.300s", part, text, request);
@@ -33,14 +33,13 @@ static void expect_changed(const char *piece, const char *replacement, const cha
     const char *at = strstr(request, piece);
     expect_answer(
         scratch_printf("%.*s%s%s", (int)(at - request), request, replacement, at + strlen(piece)),
-        &(struct settings){0}, part);
+        &(struct origin_rules){0}, part);
 }
 
-static void expect_origin(const struct settings *settings, const char *host, const char *origin,
+static void expect_origin(const struct origin_rules *rules, const char *host, const char *origin,
                           const char *status)
 {
-    expect_answer(browser_request(host, scratch_printf("Origin: %s\r\n", origin)), settings,
-                  status);
+    expect_answer(browser_request(host, scratch_printf("Origin: %s\r\n", origin)), rules, status);
 }
 
 Test(upgrade, the_key_of_rfc_6455_gets_its_answer)
@@ -83,35 +82,34 @@ Test(upgrade, the_head_may_fill_16_kib_and_no_more)
 
 Test(upgrade, other_origins_are_refused_unless_configured)
 {
-    struct settings settings = {.ws_origins = {(const char *[]){"https://app.example", "*"}, 1}};
-    expect_origin(&settings, "h", "https://APP.example", " 101 ");
+    struct origin_rules rules = {.allowed = {(const char *[]){"https://app.example", "*"}, 1}};
+    expect_origin(&rules, "h", "https://APP.example", " 101 ");
     for (const char *const *other = WORDS("http://app.example", "https://app.example.test",
                                           "http://127.0.0.1:81", "null", "");
          *other != NULL; other++)
-        expect_origin(&settings, "127.0.0.1:80", *other, " 403 ");
-    settings.ws_origins.count = 2;
-    expect_origin(&settings, "h", "http://any.example", " 101 ");
+        expect_origin(&rules, "127.0.0.1:80", *other, " 403 ");
+    rules.allowed.count = 2;
+    expect_origin(&rules, "h", "http://any.example", " 101 ");
 }
 
 Test(upgrade, a_refusal_names_the_origin_and_the_cure_however_long_the_origin_is)
 {
-    const struct settings settings = {0};
-    expect_origin(&settings, "h", "file://", "\"file://\" is not allowed");
-    expect_origin(&settings, "h", scratch_printf("http://%09000d", 0),
-                  "--ws-origin ORIGIN admits it");
+    const struct origin_rules rules = {0};
+    expect_origin(&rules, "h", "file://", "\"file://\" is not allowed");
+    expect_origin(&rules, "h", scratch_printf("http://%09000d", 0), "--ws-origin ORIGIN admits it");
 }
 
 Test(upgrade, the_brokers_own_origin_passes_unless_it_could_be_a_rebound_name)
 {
-    struct settings settings = {0};
-    expect_origin(&settings, "127.0.0.1:80", "https://127.0.0.1:80", " 101 ");
-    expect_origin(&settings, "[::1]:80", "http://[::1]:80", " 101 ");
-    expect_origin(&settings, "localhost:80", "http://localhost:80", " 101 ");
-    expect_origin(&settings, "name.example:80", "http://name.example:80", " 403 ");
-    settings.password_file = "passwords";
-    expect_origin(&settings, "name.example:80", "http://name.example:80", " 101 ");
-    settings.allow_anonymous = true;
-    expect_origin(&settings, "name.example:80", "http://name.example:80", " 403 ");
+    struct origin_rules rules = {0};
+    expect_origin(&rules, "127.0.0.1:80", "https://127.0.0.1:80", " 101 ");
+    expect_origin(&rules, "[::1]:80", "http://[::1]:80", " 101 ");
+    expect_origin(&rules, "localhost:80", "http://localhost:80", " 101 ");
+    expect_origin(&rules, "name.example:80", "http://name.example:80", " 403 ");
+    rules.needs_password = true;
+    expect_origin(&rules, "name.example:80", "http://name.example:80", " 101 ");
+    rules.needs_password = false;
+    expect_origin(&rules, "name.example:80", "http://name.example:80", " 403 ");
 }
 
 /* Reads to the end of the input or the first broken rule. */

@@ -9,6 +9,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 
 bool channel_is_reading(const struct channel *channel)
@@ -109,6 +110,12 @@ void channel_resume_reading(struct channel *channel)
     channel->resumed = true;
     channel_read_later(channel);
     channel_flush_later(channel);
+}
+
+bool channel_peer_has_hung_up(const struct channel *channel)
+{
+    struct pollfd socket = {.fd = channel_fd(channel), .events = POLLRDHUP};
+    return poll(&socket, 1, 0) > 0;
 }
 
 void channel_drain_input(struct channel *channel)

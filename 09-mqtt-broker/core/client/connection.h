@@ -21,7 +21,7 @@ enum {
 
 enum connection_state {
     CONNECTION_AWAITING_CONNECT,
-    CONNECTION_LOGGING_IN, /* its password is being checked, or it is moving to its owner loop */
+    CONNECTION_LOGGING_IN, /* its login is being checked, or it is moving to its owner loop */
     CONNECTION_ATTACHED,   /* it has a session */
     CONNECTION_CLOSED,
 };
@@ -43,7 +43,8 @@ struct connection {
     struct aliases *aliases; /* those that the client has set */
 
     /* Written by login.c. */
-    struct login *login; /* only while it moves to its owner loop */
+    struct login *login;   /* only until it is attached */
+    uint64_t login_number; /* a CONNECT that came later has a higher one */
 
     /* Written by reply_queue.c. */
     uint32_t pending_acks; /* CONNACKs and SUBACKs still to be sent; no PUBLISH may pass them */

@@ -33,6 +33,11 @@ void waiting_for_next_turn(struct connection *connection)
     worker_wake(connection->worker);
 }
 
+void waiting_set_question(struct connection *connection, struct question *question)
+{
+    waiting_of(connection)->question = question;
+}
+
 bool waiting_is_full(const struct connection *connection)
 {
     const struct waiting *waiting = connection->waiting;
@@ -43,8 +48,8 @@ bool waiting_is_full(const struct connection *connection)
 bool waiting_is_answered(const struct connection *connection)
 {
     const struct waiting *waiting = connection->waiting;
-    return waiting == NULL ||
-           (waiting->replies.count == 0 && deferred_input_is_empty(&waiting->input));
+    return waiting == NULL || (waiting->replies.count == 0 && waiting->question == NULL &&
+                               deferred_input_is_empty(&waiting->input));
 }
 
 void waiting_trim(struct connection *connection)
@@ -61,6 +66,9 @@ void waiting_discard(struct connection *connection)
     if (waiting == NULL)
         return;
     list_remove(&waiting->waiter.link);
+    if (waiting->question != NULL)
+        question_abandon(waiting->question);
+    account_free(waiting->question);
     reply_queue_clear(&waiting->replies);
     deferred_input_clear(&waiting->input);
     account_free(waiting);

@@ -1,11 +1,12 @@
 /* What a connection has waiting. Usually that is nothing, and then this struct does not exist. Its
- * three parts have a module each, and share one allocation. Owner loop only. */
+ * parts have a module each, and share one allocation. Owner loop only. */
 #ifndef CORE_CLIENT_WAITING_H
 #define CORE_CLIENT_WAITING_H
 
 #include "core/client/connection.h"
 #include "core/client/deferred_input.h"
 #include "core/client/reply_queue.h"
+#include "core/shard/questions.h"
 
 /* See session/sent_mark.h. */
 struct sent_mark {
@@ -19,6 +20,7 @@ struct waiting {
     struct reply_queue replies;
     struct deferred_input input;
     struct sent_mark sent_mark;
+    struct question *question; /* about a PUBLISH (protocol/message_hook.h); usually NULL */
 };
 
 /* Makes the struct if the connection has none. */
@@ -29,6 +31,14 @@ void waiting_for_progress(struct connection *connection);
 
 /* Has connection_resume called in the next turn. It is for long work that goes in slices. */
 void waiting_for_next_turn(struct connection *connection);
+
+/* `question` is NULL, or the start of a block from account_alloc that a close would free. */
+void waiting_set_question(struct connection *connection, struct question *question);
+
+static inline bool waiting_has_question(const struct connection *connection)
+{
+    return connection->waiting != NULL && connection->waiting->question != NULL;
+}
 
 /* Whether so much is waiting that reading must pause. */
 bool waiting_is_full(const struct connection *connection);

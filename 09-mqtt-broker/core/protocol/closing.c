@@ -5,6 +5,7 @@
 #include "core/client/reading.h"
 #include "core/client/waiting.h"
 #include "core/protocol/defer.h"
+#include "core/protocol/presence.h"
 #include "core/routing/sys_events.h"
 #include "core/session/sender.h"
 #include "core/session/session_lifecycle.h"
@@ -84,9 +85,15 @@ void connection_close(struct connection *connection, struct fault why)
         connection_log(connection, "closing: %s", why.rule);
     if (why.reason != REASON_SUCCESS)
         tell_client(connection, why);
+    if (waiting_has_question(connection))
+        connection_log(connection,
+                       "the message hook has not answered: that message and those behind "
+                       "it are dropped, unacknowledged");
     waiting_discard(connection);
-    if (connection->session != NULL)
+    if (connection->session != NULL) {
+        presence_offline(connection, why);
         leave_session(connection, why.rule);
+    }
     channel_close(connection_channel(connection), NULL);
 }
 

@@ -28,8 +28,8 @@ static bool is_held_up(struct connection *connection)
     }
     const struct waiting *waiting = connection->waiting;
     return waiting != NULL &&
-           (waiting->replies.throttles > 0 || waiting->replies.count >= REPLIES_BEFORE_DEFERRING ||
-            is_ahead_of_disk(connection));
+           (waiting->question != NULL || waiting->replies.throttles > 0 ||
+            waiting->replies.count >= REPLIES_BEFORE_DEFERRING || is_ahead_of_disk(connection));
 }
 
 static bool has_deferred(const struct connection *connection)
@@ -39,7 +39,8 @@ static bool has_deferred(const struct connection *connection)
 
 bool defer_if_needed(struct connection *connection, const struct packet *packet)
 {
-    if (!has_deferred(connection) && (packet->type != PACKET_PUBLISH || !is_held_up(connection)))
+    const bool is_behind_another = has_deferred(connection) || waiting_has_question(connection);
+    if (!is_behind_another && (packet->type != PACKET_PUBLISH || !is_held_up(connection)))
         return false;
     deferred_input_push(&waiting_of(connection)->input, packet->bytes);
     reading_update(connection);
@@ -71,6 +72,6 @@ void defer_resume(struct connection *connection)
 
 void defer_drain(struct connection *connection)
 {
-    while (has_deferred(connection))
+    while (has_deferred(connection) && !waiting_has_question(connection))
         act_on_oldest(connection);
 }

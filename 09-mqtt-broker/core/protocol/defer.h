@@ -18,7 +18,8 @@ bool defer_if_needed(struct connection *connection, const struct packet *packet)
 /* Acts on deferred packets for as long as nothing holds them up. This may close the connection. */
 void defer_resume(struct connection *connection);
 
-/* Acts on every deferred packet, whatever held them up. This may close the connection. */
+/* Acts on every deferred packet, whatever held them up. Only a question to the message hook stops
+ * it, since nothing may pass that. This may close the connection. */
 void defer_drain(struct connection *connection);
 
 #endif

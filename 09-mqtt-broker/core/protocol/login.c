@@ -6,28 +6,32 @@
 #include "codec/topic.h"
 #include "core/client/mqtt_encoder.h"
 #include "core/client/reading.h"
+#include "core/client/waiting.h"
+#include "core/protocol/authenticate.h"
 #include "core/protocol/closing.h"
 #include "core/protocol/connack.h"
+#include "core/protocol/presence.h"
 #include "core/routing/sys_events.h"
 #include "core/session/session_lifecycle.h"
 #include "core/session/will.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
-#include "reactor/business_pool.h"
 #include "reactor/memory.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A copy of the CONNECT, since the login takes several turns. While the password is being checked
- * it belongs to the pool's job. After that it belongs to the connection. */
+enum {
+    TAKEOVER_PATIENCE_MS = 2000,
+    TAKEOVER_RETRY_MS = 5,
+};
+
+/* A copy of the CONNECT, since the login takes several turns. The connection owns it. */
 struct login {
-    struct business_job job;
-    const struct broker *broker;
-    struct access *access; /* to check the password against; NULL if there is none to check */
-    uint64_t gives_up_at;  /* wall clock */
-    struct fault verdict;
+    struct authentication authentication;
+    void *access;                  /* the context of the access rules that it began under */
+    struct timer takeover_retry;   /* see waits_for_old_connection */
+    uint64_t takeover_deadline_ms; /* 0 until it has had to wait */
     struct connect connect;
     char assigned_id[ASSIGNED_ID_SIZE];
     uint8_t bytes[];
@@ -47,8 +51,13 @@ static struct login *login_new(const struct packet *packet)
 
 void login_free(struct login *login)
 {
-    if (login != NULL && login->access != NULL)
-        login->broker->access_hooks->release(login->access);
+    if (login == NULL)
+        return;
+    const struct connection *connection = login->authentication.connection;
+    authenticate_cancel(&login->authentication);
+    if (timer_is_scheduled(&login->takeover_retry))
+        event_loop_cancel(connection->worker->loop, &login->takeover_retry);
+    connection->worker->rules.release(login->access);
     account_free(login);
 }
 
@@ -65,60 +74,25 @@ static void assign_client_id(struct worker *worker, struct login *login)
              session_find(worker, login->connect.client_id) != NULL);
 }
 
-static void move_to_owner(struct connection *connection, struct login *login)
+/* Every refusal of a login comes through here. `connect` is NULL if the packet could not be
+ * decoded. */
+static void refuse(struct connection *connection, const struct connect *connect, struct fault why)
 {
-    if (login->connect.client_id.length == 0)
-        assign_client_id(connection->worker, login);
-    connection->login = login;
-    channel_move(connection_channel(connection),
-                 broker_owner_of(connection->worker->broker, login->connect.client_id)->loop);
+    (void)connect;
+    connection_close(connection, why);
 }
 
-/* On a pool thread. A client that has waited too long has probably given up and connected again. If
- * we hashed for it all the same, the line would never get any shorter. */
-static void check_password(struct business_job *job)
+static void authenticated(struct connection *connection, struct fault fault)
 {
-    struct login *login = CONTAINER_OF(job, struct login, job);
-    if (login->broker->stopping)
-        login->verdict = shutting_down;
-    else if (clock_now_ms() > login->gives_up_at)
-        login->verdict = (struct fault){REASON_SERVER_BUSY,
-                                        "its password was not checked within --connect-timeout"};
-    else if (!login->broker->access_hooks->password_matches(login->access, login->connect.user,
-                                                            login->connect.password))
-        login->verdict = (struct fault){REASON_BAD_CREDENTIALS, "wrong user name or password"};
-}
-
-static void password_checked(struct business_job *job, struct channel *channel)
-{
-    struct login *login = CONTAINER_OF(job, struct login, job);
-    struct connection *connection = connection_of(channel);
-    if (connection != NULL && login->verdict.rule == NULL) {
-        move_to_owner(connection, login);
+    struct login *login = connection->login;
+    if (fault.rule != NULL) {
+        refuse(connection, &login->connect, fault);
         return;
     }
-    if (connection != NULL)
-        connection_close(connection, login->verdict);
-    login_free(login);
-}
-
-static void submit_password(struct connection *connection, struct login *login)
-{
-    struct worker *worker = connection->worker;
-    login->job = (struct business_job){.work = check_password, .done = password_checked};
-    login->broker = worker->broker;
-    login->gives_up_at = clock_now_ms() + worker->limits->connect_seconds * MS_PER_SECOND;
-    login->access = worker->access;
-    worker->broker->access_hooks->retain(login->access);
-    const int result = business_pool_submit(worker->broker->password_pool,
-                                            connection_channel(connection), &login->job);
-    if (result == 0)
-        return;
-    login_free(login);
-    connection_close(connection,
-                     result == -ESHUTDOWN
-                         ? shutting_down
-                         : (struct fault){REASON_SERVER_BUSY, "too many logins are waiting"});
+    if (login->connect.client_id.length == 0)
+        assign_client_id(connection->worker, login);
+    channel_move(connection_channel(connection),
+                 broker_owner_of(connection->worker->broker, login->connect.client_id)->loop);
 }
 
 static struct fault check_connect(const struct connection *connection,
@@ -138,9 +112,6 @@ static struct fault check_connect(const struct connection *connection,
         return no_fault;
     if (authorize_is_internal(connection->worker, connect->client_id))
         return (struct fault){REASON_BAD_CLIENT_ID, "that client id is kept for the broker's use"};
-    if (settings->password_file != NULL && !connect->has_user &&
-        !connection->policy->allows_anonymous)
-        return (struct fault){REASON_NOT_AUTHORIZED, "anonymous clients need --allow-anonymous"};
     return no_fault;
 }
 
@@ -150,18 +121,59 @@ void login_begin(struct connection *connection, const struct packet *packet, str
     struct channel *channel = connection_channel(connection);
     connection->version = (uint8_t)connect->version;
     mqtt_encoder_configure(channel, connect->version, fault.rule ? NULL : &connect->properties);
-    if (fault.rule == NULL)
+    const bool is_decoded = fault.rule == NULL;
+    if (is_decoded)
         fault = check_connect(connection, connect);
     if (fault.rule != NULL) {
-        connection_close(connection, fault);
+        refuse(connection, is_decoded ? connect : NULL, fault);
         return;
     }
     connection_begin_login(connection);
     channel_pause_reading(channel);
-    if (connect->has_user && connection->worker->broker->password_pool != NULL)
-        submit_password(connection, login_new(packet));
-    else
-        move_to_owner(connection, login_new(packet));
+    struct login *login = connection->login = login_new(packet);
+    connection->login_number = broker_new_id(connection->worker->broker);
+    login->access = authorize_retain_rules(connection->worker);
+    login->authentication = (struct authentication){
+        .connection = connection, .connect = &login->connect, .done = authenticated};
+    authenticate_begin(&login->authentication);
+}
+
+static struct span name_of(struct span user)
+{
+    return user.length > 0 ? user : span_of("(anonymous)");
+}
+
+static struct fault check_session(const struct connection *connection,
+                                  const struct session *session)
+{
+    const struct login *login = connection->login;
+    const struct span user = login->connect.user;
+    if (authorize_session(connection->worker, session->user, user) == SESSION_IS_ANOTHERS) {
+        connection_log(connection,
+                       "user \"%.*s\" cannot have the session of user \"%.*s\"; give this client "
+                       "another id, or end that session with --delete-session \"%.*s\"",
+                       SPAN_ARGUMENTS(name_of(user)), SPAN_ARGUMENTS(name_of(session->user)),
+                       SPAN_ARGUMENTS(session_client_id(session)));
+        return (struct fault){REASON_NOT_AUTHORIZED, "that client id's session is another user's"};
+    }
+    /* Slow answers can come in any order. If the device has given up on this attempt and got in
+     * with a later one, then this attempt must not throw that one out. */
+    const bool has_waited =
+        login->authentication.was_answered_later || login->takeover_deadline_ms != 0;
+    if (has_waited && session->connection != NULL &&
+        session->connection->login_number > connection->login_number)
+        return (struct fault){REASON_SERVER_BUSY, "a later login with this client id got in first"};
+    return no_fault;
+}
+
+/* A will that the authorize hook denies does not keep its client out: see set_will_if_granted. */
+static struct fault check_will(const struct worker *worker, const struct connect *connect)
+{
+    if (topic_is_delayed(connect->will.topic))
+        return (struct fault){REASON_BAD_TOPIC, "a will cannot go to $delayed/: use a will delay"};
+    const struct fault fault = authorize_publish(
+        worker, (struct identity){connect->client_id, connect->user}, connect->will.topic);
+    return authorize_is_denial(fault) ? no_fault : fault;
 }
 
 /* These checks come before the take-over, so that a client which is refused has disturbed nobody.
@@ -172,22 +184,18 @@ static struct fault check_on_owner(const struct connection *connection,
     const struct worker *worker = connection->worker;
     const struct login *login = connection->login;
     const struct connect *connect = &login->connect;
-    const bool users_matter = worker->checks_topics || worker->broker->settings->password_file;
     if (worker->stopping)
         return shutting_down;
-    if (login->access != NULL &&
-        !worker->broker->access_hooks->login_stands(login->access, worker->access, connect->user))
-        return (struct fault){REASON_BAD_CREDENTIALS, "the password changed while it was checked"};
-    if (existing != NULL && users_matter && !span_equals(existing->user, connect->user))
-        return (struct fault){REASON_NOT_AUTHORIZED, "that client id's session is another user's"};
+    /* The rules may have been reloaded since the login began. */
+    const char *cause =
+        authorize_check_again(worker, login->access, connection->policy, connect->user);
+    if (cause != NULL)
+        return (struct fault){connect->has_user ? REASON_BAD_CREDENTIALS : REASON_NOT_AUTHORIZED,
+                              cause};
     if (existing == NULL && !connection->policy->is_internal && worker_is_out_of_memory(worker))
         return (struct fault){REASON_QUOTA_EXCEEDED, "--max-memory is reached"};
-    if (!connect->has_will)
-        return no_fault;
-    if (topic_is_delayed(connect->will.topic))
-        return (struct fault){REASON_BAD_TOPIC, "a will cannot go to $delayed/: use a will delay"};
-    return authorize_publish(worker, (struct identity){connect->client_id, connect->user},
-                             connect->will.topic);
+    const struct fault fault = existing != NULL ? check_session(connection, existing) : no_fault;
+    return fault.rule == NULL && connect->has_will ? check_will(worker, connect) : fault;
 }
 
 /* A new connection replaces an older one with the same client id [MQTT-3.1.4-3]. Both are on this
@@ -211,7 +219,8 @@ static struct session *open_session(struct worker *worker, const struct connect 
 {
     const uint32_t expiry_seconds = expiry_seconds_of(connect);
     struct session *session = session_find(worker, connect->client_id);
-    *resumed = session != NULL && !connect->clean_start;
+    *resumed = session != NULL && !connect->clean_start &&
+               authorize_session(worker, session->user, connect->user) == SESSION_IS_OWN;
     if (*resumed) {
         will_cancel(session); /* it came back within the will's delay [MQTT-3.1.3-9] */
         session_set_expiry(session, expiry_seconds);
@@ -224,6 +233,21 @@ static struct session *open_session(struct worker *worker, const struct connect 
                        expiry_seconds > 0 ? persist_new_key(worker) : 0, expiry_seconds);
 }
 
+/* Many devices have a will that their owner cannot change, so we admit them, as mosquitto does. The
+ * will is not kept at all, because one that is found in the store after a crash is sent unchecked.
+ */
+static void set_will_if_granted(const struct connection *connection, const struct publish *will)
+{
+    struct session *session = connection->session;
+    const struct fault fault =
+        authorize_publish(session->worker, session_identity(session), will->topic);
+    if (fault.rule == NULL)
+        will_set(session, will);
+    else
+        connection_log(connection, "its will to \"%.*s\" is withheld: %s",
+                       SPAN_ARGUMENTS(will->topic), fault.rule);
+}
+
 static void attach(struct connection *connection, const struct login *login)
 {
     struct worker *worker = connection->worker;
@@ -234,7 +258,7 @@ static void attach(struct connection *connection, const struct login *login)
     session_attach(session, connection);
     /* The will's record may refer to the session's, so it comes second. */
     if (login->connect.has_will)
-        will_set(session, &login->connect.will);
+        set_will_if_granted(connection, &login->connect.will);
     worker_count(worker, COUNT_CONNECTS, 1);
     worker_count(worker, COUNT_CONNECTED, 1);
 
@@ -243,13 +267,44 @@ static void attach(struct connection *connection, const struct login *login)
     connack_send(connection, &login->connect, login->assigned_id[0] != '\0', resumed,
                  commit_barrier(worker, needs_disk));
     reading_restart_keep_alive(connection);
+    presence_online(connection);
     connection_resume(connection);
     sys_announce_online(session, connection_channel(connection));
 }
 
+static void retry_takeover(struct timer *timer)
+{
+    login_arrived(CONTAINER_OF(timer, struct login, takeover_retry)->authentication.connection);
+}
+
+/* The old connection may have messages that the message hook has yet to answer. A take-over would
+ * drop them, so we give them a moment. If this returns true, login_arrived will be called again. */
+static bool waits_for_old_connection(struct connection *connection)
+{
+    struct worker *worker = connection->worker;
+    struct login *login = connection->login;
+    const struct session *session =
+        worker->has_message_hook ? session_find(worker, login->connect.client_id) : NULL;
+    if (session == NULL || session->connection == NULL)
+        return false;
+    const struct connection *old = session->connection;
+    if (!waiting_has_question(old) && channel_is_reading(connection_channel(old)))
+        channel_drain_input(connection_channel(old)); /* its last messages may still be unread */
+    if (!waiting_has_question(old))
+        return false;
+    const uint64_t now_ms = clock_monotonic_ms();
+    if (login->takeover_deadline_ms == 0)
+        login->takeover_deadline_ms = now_ms + TAKEOVER_PATIENCE_MS;
+    if (now_ms >= login->takeover_deadline_ms)
+        return false;
+    login->takeover_retry.run = retry_takeover;
+    event_loop_schedule(worker->loop, &login->takeover_retry, TAKEOVER_RETRY_MS);
+    return true;
+}
+
 void login_arrived(struct connection *connection)
 {
-    if (connection->state != CONNECTION_LOGGING_IN)
+    if (connection->state != CONNECTION_LOGGING_IN || waits_for_old_connection(connection))
         return;
     struct worker *worker = connection->worker;
     const struct connect *connect = &connection->login->connect;
@@ -262,7 +317,7 @@ void login_arrived(struct connection *connection)
     if (fault.rule == NULL && !broker_take_connection_slot(worker->broker, is_exempt))
         fault = (struct fault){REASON_QUOTA_EXCEEDED, "--max-connections is reached"};
     if (fault.rule != NULL) {
-        connection_close(connection, fault);
+        refuse(connection, connect, fault);
         return;
     }
     if (old != NULL)

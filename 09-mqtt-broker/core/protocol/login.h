@@ -1,7 +1,7 @@
 /* From CONNECT to CONNACK, in four steps:
  *
  *  1. Check the packet.
- *  2. Check the password on a pool thread, because hashing it takes long.
+ *  2. Ask the authenticate hook, which may take long to answer (authenticate.h).
  *  3. Move the channel to the loop that owns the client id.
  *  4. There, close any older connection with that id, and resume or make the session.
  *

@@ -3,11 +3,13 @@
 #include "codec/properties.h"
 #include "codec/topic.h"
 #include "core/client/reply_queue.h"
+#include "core/protocol/message_hook.h"
 #include "core/routing/delayed.h"
 #include "core/routing/route.h"
 #include "core/session/session.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
+#include "core/shard/hooks.h"
 #include "core/shard/upcalls.h"
 #include "core/state/aliases.h"
 #include "core/state/received_ids.h"
@@ -160,6 +162,48 @@ static void receive_new_publish(struct connection *connection, const struct pack
     answer_publish(connection, packet, REASON_SUCCESS, condition);
 }
 
+static void act_on_verdict(struct connection *connection, const struct packet *packet,
+                           struct span topic, enum ninemq_verdict verdict)
+{
+    if (verdict == NINEMQ_ACCEPT) {
+        receive_new_publish(connection, packet, topic);
+    } else if (verdict == NINEMQ_DISCARD) {
+        if (packet->publish.qos == 2)
+            received_ids_add(&connection->session->received_ids, packet->id);
+        answer_publish(connection, packet, REASON_SUCCESS, (struct ack_condition){0});
+    } else if (verdict == NINEMQ_REFUSE) {
+        refuse_publish(connection, packet, topic,
+                       (struct fault){REASON_NOT_AUTHORIZED, "the message hook said no"});
+    } else {
+        connection_close(
+            connection,
+            (struct fault){REASON_SERVER_BUSY, verdict == NINEMQ_LATER
+                                                   ? "the message hook did not answer in time"
+                                                   : "the message hook cannot take messages now"});
+    }
+}
+
+/* The checks come first, so that the hook does no work for a message that we would refuse. They are
+ * made again after its answer, since the rules or the free memory may have changed by then. */
+static void ask_message_hook(struct connection *connection, const struct packet *packet,
+                             struct span topic)
+{
+    if (topic_is_delayed(topic) || connection->policy->is_internal) {
+        receive_new_publish(connection, packet, topic);
+        return;
+    }
+    const struct publish *publish = &packet->publish;
+    const struct message_content content = {.topic = topic,
+                                            .payload = publish->payload,
+                                            .qos = publish->qos,
+                                            .retain = publish->retain};
+    const struct fault fault = check_publish(connection->session, &content, false);
+    if (fault.rule != NULL)
+        refuse_publish(connection, packet, topic, fault);
+    else
+        message_hook_ask(connection, packet, &content, act_on_verdict);
+}
+
 void publish_receive(struct connection *connection, const struct packet *packet)
 {
     const struct publish *publish = &packet->publish;
@@ -179,6 +223,8 @@ void publish_receive(struct connection *connection, const struct packet *packet)
     if (publish->qos == 2 && received_ids_has(session->received_ids, packet->id))
         answer_publish(connection, packet, REASON_SUCCESS,
                        commit_barrier(session->worker, session->key != 0));
+    else if (hooks_want_message(session->worker, topic))
+        ask_message_hook(connection, packet, topic);
     else
         receive_new_publish(connection, packet, topic);
 }

@@ -3,6 +3,7 @@
 #include "core/routing/mailbox.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
+#include "core/shard/hooks.h"
 #include "core/shard/upcalls.h"
 #include "reactor/memory.h"
 
@@ -32,8 +33,9 @@ static void release_due(struct timer *timer)
             break;
         const struct delayed_message due = delay_heap_pop(&delayed->heap);
         worker->broker->delayed_count--;
-        route_internal_publish(worker, message_content_of(due.message),
-                               &(struct commit_extras){.ends_delay_id = due.id});
+        const struct message_content content = message_content_of(due.message);
+        hooks_tell_message(worker, NINEMQ_FROM_DELAYED, (struct identity){0}, &content);
+        route_internal_publish(worker, content, &(struct commit_extras){.ends_delay_id = due.id});
         message_release(due.message);
     }
     set_timer(delayed);

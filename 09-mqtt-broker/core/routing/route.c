@@ -2,6 +2,7 @@
 
 #include "core/routing/mailbox.h"
 #include "core/routing/match.h"
+#include "core/session/sender.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
 #include "core/shard/upcalls.h"
@@ -76,6 +77,19 @@ void route_internal_publish(struct worker *worker, struct message_content conten
                     SPAN_ARGUMENTS(view.topic));
     deliver(worker, &(struct publication){.message = &view}, extras, &condition);
     message_end_view(&view);
+}
+
+struct ack_condition route_to_session(struct session *session, struct message *message)
+{
+    struct worker *worker = session->worker;
+    struct publication publication = {.message = message};
+    struct ack_condition condition;
+    stamp_and_retain(worker, message, &condition);
+    sender_offer(session, &publication, (struct delivery_options){.qos = message->qos});
+    if (message->qos == 0 || !persist_is_on(worker))
+        return condition;
+    return commit_publish(
+        worker, &(struct publish_commit){.message = message, .placements = publication.placements});
 }
 
 bool route_may_have_audience(struct worker *worker, struct span topic)

@@ -21,4 +21,7 @@ bool route_publish(struct worker *worker, struct publication *publication,
 /* It is false only if nobody subscribes to the topic, on any loop. */
 bool route_may_have_audience(struct worker *worker, struct span topic);
 
+/* Gives the message, which is a view, to this one session, whatever it has subscribed to. */
+struct ack_condition route_to_session(struct session *session, struct message *message);
+
 #endif

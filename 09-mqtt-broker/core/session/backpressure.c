@@ -207,6 +207,11 @@ static bool is_full(const struct session *session)
     return queue_bytes(&session->outbox.queue) >= session->worker->limits->queue_bytes;
 }
 
+bool backpressure_has_room(const struct session *session, uint8_t qos)
+{
+    return !is_full(session) && (qos > 0 || session->outbox.queue.qos_0_bytes < MAX_QOS_0_BYTES);
+}
+
 bool backpressure_is_high(const struct session *session)
 {
     return queue_bytes(&session->outbox.queue) > session->worker->limits->queue_bytes / 2;
@@ -237,7 +242,7 @@ static bool admits_qos_0(struct session *session)
 {
     if (session->connection == NULL) /* QoS 0 is not kept for a client that is away */
         return false;
-    if (is_full(session) || session->outbox.queue.qos_0_bytes >= MAX_QOS_0_BYTES)
+    if (!backpressure_has_room(session, 0))
         drops_note(session, "its queue is full");
     else if (worker_is_out_of_memory(session->worker))
         drops_note(session, "--max-memory is reached");

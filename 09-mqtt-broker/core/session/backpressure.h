@@ -19,6 +19,9 @@
  * message that is refused has been counted as dropped. */
 bool backpressure_admits(struct session *session, struct channel_handle publisher, uint8_t qos);
 
+/* Whether the queue is below its limit for messages of this QoS. */
+bool backpressure_has_room(const struct session *session, uint8_t qos);
+
 /* Whether the queue is over half full. Then work that can wait, such as a retained replay, does. */
 bool backpressure_is_high(const struct session *session);
 

@@ -3,6 +3,7 @@
 #include "base/account.h"
 #include "codec/properties.h"
 #include "core/shard/clock.h"
+#include "core/shard/hooks.h"
 #include "core/shard/persist.h"
 #include "core/shard/upcalls.h"
 #include "reactor/log.h"
@@ -129,10 +130,12 @@ void will_publish(struct session *session)
         will_cancel(session);
         return;
     }
-    route_internal_publish(
-        session->worker,
-        content_at(message_content_of(will->message), will->lifetime_ms, clock_now_ms()),
-        will->key != 0 ? &(struct commit_extras){.ends_will_key = will->key} : NULL);
+    const struct message_content content =
+        content_at(message_content_of(will->message), will->lifetime_ms, clock_now_ms());
+    hooks_tell_message(session->worker, NINEMQ_FROM_WILL, session_identity(session), &content);
+    route_internal_publish(session->worker, content,
+                           will->key != 0 ? &(struct commit_extras){.ends_will_key = will->key}
+                                          : NULL);
     free_will(session);
 }
 
@@ -141,9 +144,10 @@ void will_restore(struct worker *worker, struct session *session, uint64_t key,
 {
     const uint64_t lifetime_ms = message->expires_at != 0 ? message->expires_at - due_at : 0;
     if (session == NULL) {
-        route_internal_publish(worker,
-                               content_at(message_content_of(message), lifetime_ms, clock_now_ms()),
-                               &(struct commit_extras){.ends_will_key = key});
+        const struct message_content content =
+            content_at(message_content_of(message), lifetime_ms, clock_now_ms());
+        hooks_tell_message(worker, NINEMQ_FROM_WILL, (struct identity){0}, &content);
+        route_internal_publish(worker, content, &(struct commit_extras){.ends_will_key = key});
         return;
     }
     struct will *will = new_will(session, message_content_of(message));

@@ -13,7 +13,9 @@ struct broker *broker_new(const struct broker_options *options)
     const size_t count = event_loop_group_size(options->loops);
     *broker = (struct broker){
         .settings = options->settings,
-        .access_hooks = options->access_hooks,
+        .handle = options->handle,
+        .hooks = options->hooks,
+        .store_failed = options->store_failed,
         .internal_prefix = span_of(options->internal_prefix),
         .workers = aligned_alloc(CACHE_LINE_SIZE, count * sizeof(struct worker)),
         .worker_count = count,
@@ -126,6 +128,11 @@ size_t broker_loop_count(const struct broker *broker)
 struct event_loop *broker_loop(const struct broker *broker, size_t index)
 {
     return broker->workers[index].loop;
+}
+
+struct event_loop *broker_owner_loop(const struct broker *broker, struct span client_id)
+{
+    return broker_owner_of(broker, client_id)->loop;
 }
 
 bool broker_is_stopping(const struct broker *broker)

@@ -11,7 +11,9 @@
 struct broker {
     /* Written by broker.c. These do not change after the start. */
     const struct settings *settings;
-    const struct access_hooks *access_hooks;
+    struct ninemq *handle;
+    struct ninemq_hooks hooks; /* the program's */
+    void (*store_failed)(struct ninemq *handle);
     struct span internal_prefix;
     struct worker *workers; /* one for each loop */
     size_t worker_count;
@@ -21,11 +23,14 @@ struct broker {
     struct store *store; /* NULL without --data-dir */
 
     /* Written by lifecycle.c. */
-    struct business_pool *password_pool; /* NULL without --password-file */
-    atomic_bool stopping;                /* each worker has its own flag too, which is set later */
+    atomic_bool stopping; /* each worker has its own flag too, which is set later */
+
+    /* Written by hook_jobs.c. */
+    struct fair_pool *login_pool;
+    struct fair_pool *message_pool;
 
     /* Written by access_reload.c. */
-    struct access *access; /* the main thread's reference, which the workers borrow */
+    struct access_rules rules; /* the main thread's reference, which the workers borrow */
 
     /* Written by sys_counters.c. */
     struct sys_counters *sys_counters;

@@ -6,9 +6,7 @@
 #include "reactor/memory.h"
 #include "store/image.h"
 
-#include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     /* Past this, a client that sends retained messages at QoS 0 has to wait for the disk too. */
@@ -50,9 +48,8 @@ static void on_progress(void *broker)
 
 static void on_failure(void *context)
 {
-    (void)context;
-    if (kill(getpid(), SIGTERM) < 0)
-        abort();
+    const struct broker *broker = context;
+    broker->store_failed(broker->handle);
 }
 
 static void attach(struct worker *worker)

@@ -34,7 +34,6 @@ void worker_init(struct worker *worker, struct broker *broker, const struct sett
         .limits = &settings->limits,
         .loop = loop,
         .index = index,
-        .checks_topics = settings->acl_file != NULL,
         .last_serial = (uint64_t)index << MESSAGE_ORIGIN_SHIFT,
         .resume_task = {.run = resume_all},
         .wake_task = {.run = woken},

@@ -12,6 +12,7 @@
 #include "core/state/message.h"
 #include "core/state/subscriptions.h"
 #include "core/state/tombstones.h"
+#include "include/broker.h"
 #include "include/settings.h"
 
 #include <assert.h>
@@ -46,7 +47,6 @@ struct worker {
     struct event_loop *loop;
     size_t index;
     const struct filter_summary *filter_summary;
-    bool checks_topics; /* there are access rules for topics */
 
     /* ---- Any thread may post this task, with worker_wake. Written by worker.c. */
     alignas(CACHE_LINE_SIZE) struct task wake_task;
@@ -75,7 +75,20 @@ struct worker {
     struct delayed *delayed;
 
     /* Written by authorize.c. */
-    struct access *access; /* borrowed from the broker */
+    bool checks_topics;        /* there is an authorize hook */
+    struct access_rules rules; /* their context is borrowed from the broker */
+
+    /* Written by hooks.c. */
+    bool has_message_hook;
+    uint8_t *hook_strings;
+
+    /* Written by questions.c. */
+    struct table questions;
+    size_t questions_delaying_shutdown;
+    uint64_t last_ticket;
+
+    /* Written by hook_jobs.c. */
+    struct table hook_jobs;
 
     /* Written by persist.c. */
     struct store *store; /* NULL without --data-dir, and in the last step of a shutdown */

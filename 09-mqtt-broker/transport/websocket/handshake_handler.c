@@ -7,7 +7,7 @@
 
 struct handshake {
     struct decoder decoder;
-    const struct settings *settings;
+    struct origin_rules rules;
     struct upgrade upgrade;
 };
 
@@ -17,7 +17,7 @@ static size_t decode(struct handler_context *context, const struct byte_slice *i
     struct text answer = {0};
     size_t length;
     const char *rule = upgrade_answer((struct span){input->data, input->length},
-                                      &handshake->upgrade, handshake->settings, &length, &answer);
+                                      &handshake->upgrade, &handshake->rules, &length, &answer);
     if (answer.length == 0)
         return 0;
     handler_write_bytes(context, answer.data, answer.length);
@@ -57,8 +57,8 @@ static const struct handler handshake_handler = {
     .removed = on_removed,
 };
 
-void websocket_add_handlers(struct channel *channel, const struct settings *settings)
+void websocket_add_handlers(struct channel *channel, struct origin_rules rules)
 {
     struct handshake *handshake = handler_state(pipeline_add_last(channel, &handshake_handler));
-    handshake->settings = settings;
+    handshake->rules = rules;
 }

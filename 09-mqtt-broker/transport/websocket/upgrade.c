@@ -51,31 +51,30 @@ static const char *check_request(const struct http_request *request)
 /* Some client libraries give the broker's own address as their origin, and we want to admit them.
  * But a hostile page looks the same if its owner makes its host name resolve to the broker (DNS
  * rebinding). So a host name is admitted only if the client will also need a password. */
-static bool is_own_origin(struct span origin, struct span host, const struct settings *settings)
+static bool is_own_origin(struct span origin, struct span host, const struct origin_rules *rules)
 {
     text_next_field(&origin, '/'); /* these two drop "scheme://" */
     text_next_field(&origin, '/');
-    const bool needs_password = settings->password_file != NULL && !settings->allow_anonymous;
     return origin.length > 0 && http_equals_ignoring_case(origin, host) &&
-           (needs_password || http_host_is_fixed(host));
+           (rules->needs_password || http_host_is_fixed(host));
 }
 
 /* A browser lets any page open a WebSocket to any address. It names the page's site in the Origin
  * field, and it is the server that must refuse sites that it does not know. */
-static bool admits_origin(const struct http_request *request, const struct settings *settings)
+static bool admits_origin(const struct http_request *request, const struct origin_rules *rules)
 {
     struct span origin;
     const size_t count = http_request_field(request, "Origin", &origin);
     if (count != 1)
         return count == 0;
-    for (size_t i = 0; i < settings->ws_origins.count; i++) {
-        const struct span allowed = span_of(settings->ws_origins.items[i]);
+    for (size_t i = 0; i < rules->allowed.count; i++) {
+        const struct span allowed = span_of(rules->allowed.items[i]);
         if (text_is(allowed, "*") || http_equals_ignoring_case(allowed, origin))
             return true;
     }
     struct span host;
     http_request_field(request, "Host", &host);
-    return is_own_origin(origin, host, settings);
+    return is_own_origin(origin, host, rules);
 }
 
 static const char *name_origin(const struct http_request *request, struct upgrade *upgrade)
@@ -111,7 +110,7 @@ static void accept_request(const struct http_request *request, struct text *answ
 }
 
 const char *upgrade_answer(struct span input, struct upgrade *upgrade,
-                           const struct settings *settings, size_t *length, struct text *answer)
+                           const struct origin_rules *rules, size_t *length, struct text *answer)
 {
     const char *rule = http_request_measure(input, &upgrade->scanned, length);
     if (rule == NULL && *length == 0)
@@ -123,7 +122,7 @@ const char *upgrade_answer(struct span input, struct upgrade *upgrade,
         rule = check_request(&request);
     if (rule != NULL)
         return refuse(answer, "400 Bad Request", rule);
-    if (!admits_origin(&request, settings))
+    if (!admits_origin(&request, rules))
         return refuse(answer, "403 Forbidden", name_origin(&request, upgrade));
     accept_request(&request, answer);
     return NULL;

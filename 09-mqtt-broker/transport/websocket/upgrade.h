@@ -6,6 +6,12 @@
 #include "base/text.h"
 #include "include/settings.h"
 
+/* Which web pages may connect to one listener. */
+struct origin_rules {
+    struct string_list allowed; /* --ws-origin */
+    bool needs_password;        /* no client gets in on this listener without one */
+};
+
 enum {
     UPGRADE_CAUSE_SIZE = 200,
 };
@@ -23,6 +29,6 @@ struct upgrade {
  * - It is refused. `answer` gets the response, and the result says why. That text lasts as long as
  *   *upgrade does. */
 const char *upgrade_answer(struct span input, struct upgrade *upgrade,
-                           const struct settings *settings, size_t *length, struct text *answer);
+                           const struct origin_rules *rules, size_t *length, struct text *answer);
 
 #endif

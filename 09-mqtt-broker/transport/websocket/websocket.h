@@ -8,11 +8,11 @@
 #ifndef TRANSPORT_WEBSOCKET_WEBSOCKET_H
 #define TRANSPORT_WEBSOCKET_WEBSOCKET_H
 
-#include "include/settings.h"
 #include "reactor/pipeline.h"
+#include "transport/websocket/upgrade.h"
 
-/* Call it before adding the MQTT handlers. The settings must outlive the channel. */
-void websocket_add_handlers(struct channel *channel, const struct settings *settings);
+/* Call it before adding the MQTT handlers. The strings of the rules must outlive the channel. */
+void websocket_add_handlers(struct channel *channel, struct origin_rules rules);
 
 /* The handshake handler adds this one. Later handlers may write PIPELINE_BYTES and
  * PIPELINE_COMPOSITE messages through it. */

@@ -17,18 +17,20 @@ static void publish(struct worker *worker)
     route_internal_publish(worker, (struct message_content){.topic = span_of("lamp")}, NULL);
 }
 
-static void forget_rules(struct access *access)
+static void forget_rules(void *context)
 {
-    (void)access;
+    (void)context;
 }
 
 /* Routing calls this for each subscriber. */
-static bool may_read(const struct access *access, const struct identity *who, struct span topic)
+static bool authorize(void *context, const char *client_id, const char *user,
+                      enum ninemq_action action, const char *topic)
 {
-    (void)access;
-    (void)who;
+    (void)context;
+    (void)client_id;
+    (void)user;
     (void)topic;
-    if (is_misuse("re-entry"))
+    if (action == NINEMQ_DELIVER && is_misuse("re-entry"))
         publish(only_worker);
     return true;
 }
@@ -51,11 +53,12 @@ static void take_both(struct lock *first, struct lock *second)
 
 int main(int argc, char **argv)
 {
-    static const struct settings settings = {.acl_file = "so that may_read is asked"};
-    static const struct access_hooks hooks = {.release = forget_rules, .may_read = may_read};
+    static const struct settings settings;
     const struct event_loop_group_options one_loop = {.name = "worker", .loops = 1};
-    struct broker_options options = {
-        .settings = &settings, .access_hooks = &hooks, .internal_prefix = "$"};
+    struct broker_options options = {.settings = &settings,
+                                     .hooks.authorize = authorize,
+                                     .rules.release = forget_rules,
+                                     .internal_prefix = "$"};
     struct broker *broker;
     misuse = argc > 1 ? argv[1] : "nothing";
     if (event_loop_group_start(&options.loops, &one_loop) < 0 ||
