@@ -5,7 +5,7 @@ ifndef REACTOR
 $(error Run make in the top folder: `make test`, or `make test SUITE=unit`)
 endif
 
-.PHONY: deps test check replay sanitize interop lint have-criterion
+.PHONY: deps test check mark replay sanitize interop lint have-criterion
 .PHONY: suites run-suites lint-format lint-sources lint-copies lint-links lint-scripts
 .PHONY: lint-layers lint-translations translated
 .SECONDARY:
@@ -36,6 +36,12 @@ check: have-criterion ## Mark a server by a stage's black-box tests: STAGE=04 SE
 	@$(MAKE) -s $(PARALLEL) check-tools $(if $(SERVER),,$(FOLDER))
 	@NINESTEP_VARIANT=$(VARIANT) tests/blackbox/check.sh $(NUMBER) "$$SERVER" "$${TEST:-*}" \
 	    "$${TO:-build/check/$(NUMBER)}"
+
+mark: have-criterion ## Build and mark each folder of a class: STAGE=04 or STEP=04.2, CLASS=DIR TO=DIR
+	@$(MAKE) -s $(PARALLEL) build/plain/tests/class/programs/mark $(if $(STAGE),check-tools)
+	@$(if $(STEP),tests/learn/learn.sh prepare "$$STEP")
+	@tests/harness/in-scratch.sh build/plain/tests/class/programs/mark '$(if $(STAGE),$(NUMBER))' \
+	    "$$STEP" "$$CLASS" "$$TO" "$$WEIGHTS" '$(JOBS)' "$$LIMIT"
 
 BESIDE_FOLDER = $(and $(BESIDE),$(or $(call stage_folder,$(BESIDE)),$(error BESIDE is one of $(STAGES))))
 

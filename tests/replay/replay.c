@@ -88,10 +88,12 @@ const char *replay_write_runs(const struct replay *replay, const char *folder)
 const char *replay_write(const struct recording *recording, size_t fault_index, const char *title,
                          const char *verdict, const char *folder)
 {
-    const struct replay replay = {.title = title,
-                                  .verdict = verdict ? verdict : "",
-                                  .fault_index = fault_index,
-                                  .runs = {{.label = recording->program, .recording = recording}},
-                                  .run_count = 1};
+    const char *slash = strrchr(recording->program, '/');
+    const struct replay replay = {
+        .title = title,
+        .verdict = verdict ? verdict : "",
+        .fault_index = fault_index,
+        .runs = {{.label = slash ? slash + 1 : "", .recording = recording}},
+        .run_count = 1};
     return replay_write_runs(&replay, folder);
 }

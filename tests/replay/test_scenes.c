@@ -97,12 +97,14 @@ Test(scenes, a_budget_lets_the_quiet_client_in_before_the_flood_ends)
         count_between(find(&fair, CALL_READ, "x"), find(&fair, CALL_READ, "hello"), CALL_READ), 4);
 }
 
-Test(scenes, a_pool_answers_the_quick_request_before_the_slow_one)
+Test(scenes, a_pool_answers_the_quick_request_during_the_slow_one)
 {
     struct replay_run single = play(scene_of_stage(7), 6);
     struct replay_run pooled = play(scene_of_stage(7), 7);
     cr_assert_lt(find(&single, CALL_WRITE, "slow"), find(&single, CALL_WRITE, "quick"));
-    cr_assert_lt(find(&pooled, CALL_WRITE, "quick"), find(&pooled, CALL_WRITE, "slow"));
+    cr_assert_geq(count_between(find(&pooled, CALL_WRITE, "quick"),
+                                find(&pooled, CALL_WRITE, "slow"), CALL_SLEEP),
+                  1, "the slow work was still going on");
     cr_assert_eq(count_acts(&single, ACT_GIVE_UP) + count_acts(&pooled, ACT_GIVE_UP), 0);
 }
 

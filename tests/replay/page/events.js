@@ -31,7 +31,7 @@ function eventsOf(call) {
   return [takesInput ? done : { ...done, time: call.entered }];
 }
 
-// The recorder folds a call only after it has seen it twice. This adds those two naps to the rest.
+// The recorder folds a call only after it has seen it many times. Naps in a row are folded here.
 function joinNaps(calls) {
   const latest = new Map();
   return calls.filter((call) => {
