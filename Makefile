@@ -92,6 +92,7 @@ ninebench:
 	@$(MAKE) -C tests/bench
 
 include tests/Makefile
+include tests/learn/rules.mk
 
 LIBRARY := build/plain/libninestep-reactor.a
 ROOT = $(DESTDIR)$(PREFIX)
@@ -118,10 +119,10 @@ install: ## Install ninemq, ninebench and the reactor library under PREFIX (DEST
 dist: ## Write a source tarball of the last commit
 	git archive --prefix=ninestep-$(VERSION)/ -o ninestep-$(VERSION).tar.gz HEAD
 
-clean: ## Remove what was built. Your exercises and the broker's data stay
+clean: ## Remove what was built. Your workspace, your exercises and the broker's data stay
 	@for folder in $(STAGES) $(dir $(wildcard tests/*/Makefile)) notes/experiments; do \
 	    $(MAKE) -s -C $$folder clean || exit; done
 	$(RM) -r $(filter-out build/exercises,$(wildcard build/*)) ninestep-$(VERSION).tar.gz
 
 help: ## Print this list
-	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' Makefile tests/Makefile | expand -t 11
+	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' Makefile tests/learn/rules.mk tests/Makefile | expand -t 11
