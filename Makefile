@@ -88,6 +88,13 @@ else
 	    LDFLAGS='$(LDFLAGS) $($(VARIANT)_FLAGS)'
 endif
 
+# The broker as a library is made from the stage's own objects.
+BROKER_OUT := $(if $(filter plain,$(VARIANT)),.,../build/$(VARIANT)/$(BROKER))
+NINEMQ_LIBRARY := $(BROKER)/$(BROKER_OUT)/build/libninemq.a
+
+$(NINEMQ_LIBRARY): $(BROKER)
+	@$(MAKE) -C $(BROKER) OUT=$(BROKER_OUT) library
+
 ninebench:
 	@$(MAKE) -C tests/bench
 
@@ -100,21 +107,26 @@ ROOT = $(DESTDIR)$(PREFIX)
 $(LIBRARY): $(call objects,plain,$(wildcard $(REACTOR)/reactor/src/*.c))
 	$(RM) $@ && $(AR) rcs $@ $^
 
-install: ## Install ninemq, ninebench and the reactor library under PREFIX (DESTDIR is honoured)
-	@$(MAKE) -s $(PARALLEL) $(BROKER) ninebench $(LIBRARY)
+install: ## Install ninemq, ninebench and the two libraries under PREFIX (DESTDIR is honoured)
+	@$(MAKE) -s $(PARALLEL) $(BROKER) ninebench $(LIBRARY) $(NINEMQ_LIBRARY)
 	install -D $(BROKER)/server '$(ROOT)/bin/ninemq'
 	install -D $(NINEBENCH) '$(ROOT)/bin/ninebench'
 	install -D -m 644 -t '$(ROOT)/share/man/man1' $(BROKER)/packaging/ninemq.1 $(NINEBENCH).1
 	install -D -m 644 -t '$(ROOT)/share/doc/ninestep' $(BROKER)/packaging/ninemq.conf LICENSE
 	install -D -m 644 -t '$(ROOT)/include/ninestep/reactor' $(REACTOR)/reactor/*.h
-	install -D -m 644 -t '$(ROOT)/lib' $(LIBRARY)
+	install -D -m 644 -t '$(ROOT)/lib' $(LIBRARY) $(NINEMQ_LIBRARY)
+	install -D -m 644 -t '$(ROOT)/include' $(BROKER)/include/ninemq.h
+	install -D -m 644 -t '$(ROOT)/share/doc/ninestep' $(BROKER)/examples/access_layer.c
 	sed 's|/usr/local|$(PREFIX)|g' $(BROKER)/packaging/ninemq.service >build/ninemq.service
 	install -D -m 644 -t '$(ROOT)/lib/systemd/system' build/ninemq.service
 	printf '%s\n' 'prefix=$(PREFIX)' 'Name: ninestep-reactor' 'Version: $(VERSION)' \
 	    'Description: A master/slave Reactor for Linux, with channel pipelines' \
 	    'Cflags: -I$${prefix}/include/ninestep -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread' \
 	    'Libs: -L$${prefix}/lib -lninestep-reactor -pthread' >build/ninestep-reactor.pc
-	install -D -m 644 -t '$(ROOT)/lib/pkgconfig' build/ninestep-reactor.pc
+	printf '%s\n' 'prefix=$(PREFIX)' 'Name: ninemq' 'Version: $(VERSION)' \
+	    'Description: An MQTT broker as a library, with hooks for logins and business logic' \
+	    'Cflags: -I$${prefix}/include -pthread' 'Libs: -L$${prefix}/lib -lninemq -pthread' >build/ninemq.pc
+	install -D -m 644 -t '$(ROOT)/lib/pkgconfig' build/ninestep-reactor.pc build/ninemq.pc
 
 dist: ## Write a source tarball of the last commit
 	git archive --prefix=ninestep-$(VERSION)/ -o ninestep-$(VERSION).tar.gz HEAD

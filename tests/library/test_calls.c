@@ -1,0 +1,86 @@
+/* What a program can ask of the broker, and how the library behaves inside its process. */
+#include "puppet.h"
+
+#include <errno.h>
+
+Test(calls, a_publish_reaches_subscribers_and_is_retained_without_asking_the_hooks)
+{
+    puppet_start(NULL);
+    puppet_call("publish", "hook/t 1", 0);
+    peer_expect(watcher, "hook/t", "made");
+    struct peer *late = puppet_client("late");
+    peer_subscribe(late, "hook/t", 0);
+    cr_assert(peer_expect(late, "hook/t", "made")->retain);
+    puppet_call("publish", "secret/t 0", 0);
+    puppet_call("publish", "a/+ 0", EINVAL);
+    puppet_call("publish", "$SYS/t 0", EINVAL);
+    puppet_call("publish", "$delayed/1/t 0", EINVAL);
+    puppet_call("publish", "t 3", EINVAL);
+    process_stop(puppet);
+    cr_assert_str_eq(puppet_story("publish by "), "");
+}
+
+Test(calls, a_send_reaches_one_client_whatever_it_has_subscribed_to)
+{
+    puppet_start(NULL);
+    struct peer *lamp = puppet_client("lamp");
+    for (int qos = 0; qos <= 2; qos++) {
+        puppet_call("send", scratch_printf("hook/t %d lamp", qos), 0);
+        const struct received *message = peer_take(lamp, "hook/t", "made");
+        cr_assert(message->qos == qos && !message->retain);
+    }
+    puppet_call("send", "t 1 nobody", ENOENT);
+    puppet_call("send", "secret/t 1 lamp", EACCES);
+    peer_expect_quiet(watcher);
+    process_stop(puppet);
+}
+
+Test(calls, a_completed_send_to_a_session_that_is_away_survives_a_kill)
+{
+    const char *const *flags = WORDS("--data-dir", scratch_folder());
+    puppet_start(flags);
+    peer_disconnect(puppet_lasting_client("lamp"));
+    puppet_call("send", "lost 0 lamp", ENOTCONN);
+    puppet_call("send", "kept 1 lamp", 0);
+    process_kill(puppet);
+    puppet_start(flags);
+    struct peer *lamp = puppet_lasting_client("lamp");
+    peer_take(lamp, "kept", "made");
+    peer_expect_quiet(lamp);
+    process_stop(puppet);
+}
+
+Test(calls, a_send_to_a_full_queue_fails_and_pushes_nothing_out)
+{
+    puppet_start(WORDS("--max-queue-bytes", "1"));
+    peer_disconnect(puppet_lasting_client("lamp"));
+    puppet_call("send", "first 1 lamp", 0);
+    puppet_call("send", "second 1 lamp", ENOBUFS);
+    peer_take(puppet_lasting_client("lamp"), "first", "made");
+    process_stop(puppet);
+}
+
+Test(calls, a_disconnect_tells_the_client_why_and_publishes_its_will)
+{
+    puppet_start(NULL);
+    struct peer *lamp = peer_connect(
+        puppet->port, (struct wire_connect){.id = "lamp", .will = {"hook/will", "gone"}});
+    puppet_call("disconnect", "lamp", 0);
+    peer_expect_closed(lamp, ADMINISTRATIVE_ACTION);
+    peer_expect(watcher, "hook/will", "gone");
+    puppet_call("disconnect", "lamp", ENOTCONN);
+    process_stop(puppet);
+}
+
+Test(process, two_brokers_share_one_and_a_stop_completes_every_call_once)
+{
+    process_expect_success(process_run(stage_program_path("library", "two_brokers"), NULL));
+}
+
+Test(process, a_password_file_is_refused_rather_than_ignored_beside_a_login_hook)
+{
+    struct process *run = process_run(stage_program_path("library", "puppet"),
+                                      WORDS("--port", "0", "--password-file", scratch_file("")));
+    cr_assert_eq(run->status, 2);
+    cr_assert_eq(process_count_log(run, "checks logins itself"), 1);
+}
