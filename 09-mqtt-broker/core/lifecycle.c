@@ -1,21 +1,36 @@
 /* Starts and stops the core, from the main thread. */
+#include "base/account.h"
 #include "core/protocol/closing.h"
 #include "core/restore.h"
 #include "core/routing/delayed.h"
 #include "core/routing/mailbox.h"
+#include "core/routing/retained_expiry.h"
 #include "core/routing/sys_counters.h"
+#include "core/session/queue_expiry.h"
 #include "core/session/session_lifecycle.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
 #include "core/shard/hook_jobs.h"
 #include "core/shard/hooks.h"
 #include "core/shard/questions.h"
+#include "core/shard/sweep.h"
 
 #include <unistd.h>
 
 enum {
     HOOK_POLL_US = 2000,
 };
+
+static void limit_buffers(struct worker *worker)
+{
+    worker_limit_buffers(worker, worker->broker->worker_count);
+}
+
+static void review_expiry(struct worker *worker)
+{
+    queue_expiry_review(worker);
+    retained_expiry_review(worker);
+}
 
 static int open_data_folder(struct broker *broker)
 {
@@ -24,6 +39,7 @@ static int open_data_folder(struct broker *broker)
     if (result == 0 && image != NULL) {
         restore_broker(broker, image);
         persist_free_image(image);
+        broker_on_each_worker(broker, review_expiry);
     }
     return result;
 }
@@ -35,7 +51,10 @@ int broker_start(struct broker **started, const struct broker_options *options)
         mailboxes_init(&broker->workers[i]);
         delayed_init(&broker->workers[i]);
         hooks_init(&broker->workers[i]);
+        sweeps_init(&broker->workers[i]);
     }
+    account_set_limit(broker->settings->limits.memory_bytes);
+    broker_on_each_worker(broker, limit_buffers);
     hook_jobs_init(broker);
     broker_replace_access(broker, options->rules);
     const int result = open_data_folder(broker);
@@ -106,6 +125,7 @@ static void forget_everything(struct worker *worker)
 {
     sessions_end_all(worker);
     delayed_clear(worker);
+    retained_expiry_end(worker);
 }
 
 /* The order matters twice. Every publish is routed before any client is closed, because a full

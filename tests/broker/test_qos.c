@@ -216,8 +216,7 @@ Test(qos, a_stray_acknowledgement_finishes_nothing)
         peer_publish(reader, "news", "kept", 2);
         uint16_t id = peer_expect(reader, "news", "kept")->id;
         peer_send_ack(reader, WIRE_PUBACK, id ^ 0x4000, 0);
-        peer_send_ack(reader, WIRE_PUBACK, id, 0);
-        peer_send_ack(reader, WIRE_PUBCOMP, id, 0);
+        peer_send_ack(reader, WIRE_PUBCOMP, id ^ 0x4000, 0);
         peer_hang_up(reader);
         cr_assert_eq(peer_take(resume("reader"), "news", "kept")->id, id);
     }

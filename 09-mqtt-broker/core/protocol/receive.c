@@ -58,7 +58,10 @@ void receive_packet(struct connection *connection, const struct packet *packet)
     case PACKET_PUBACK:
     case PACKET_PUBREC:
     case PACKET_PUBCOMP:
-        sender_acknowledged(connection->session, packet);
+        if (!sender_acknowledged(connection->session, packet))
+            connection_drain_and_close(
+                connection, (struct fault){REASON_PROTOCOL_ERROR,
+                                           "QoS 1 is answered with PUBACK, and QoS 2 with PUBREC and then PUBCOMP"});
         break;
     case PACKET_PINGREQ:
         reply_send(connection, &(struct control_packet){.type = PACKET_PINGRESP},

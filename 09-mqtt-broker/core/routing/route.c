@@ -3,6 +3,7 @@
 #include "core/routing/mailbox.h"
 #include "core/routing/match.h"
 #include "core/session/sender.h"
+#include "core/routing/retained_expiry.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
 #include "core/shard/upcalls.h"
@@ -19,6 +20,8 @@ static bool retain(struct worker *worker, struct message *message, uint64_t *pos
     if (fits)
         *position = persist_retained(worker, message);
     lock_release(&retained->lock);
+    if (fits && message->expires_at != 0)
+        retained_expiry_expect(worker, message->expires_at);
     return fits;
 }
 

@@ -234,7 +234,7 @@ static void remove_expired(struct session *session)
     const struct queue *queue = &session->outbox.queue;
     while (clock_has_passed(queue_front_expires_at(queue))) {
         worker_count(session->worker, COUNT_MESSAGES_EXPIRED, 1);
-        sender_remove(session, queue->first);
+        sender_remove_expired(session, queue->first);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "core/session/backpressure.h"
 #include "core/session/drops.h"
 #include "core/session/member.h"
+#include "core/session/queue_expiry.h"
 #include "core/session/retained_replay.h"
 #include "core/session/sent_mark.h"
 #include "core/shard/clock.h"
@@ -34,6 +35,8 @@ struct delivery *sender_enqueue(struct session *session, struct message *message
                                 struct delivery_options options)
 {
     worker_count(session->worker, COUNT_QUEUED, 1);
+    if (message->expires_at != 0)
+        queue_expiry_expect(session, message->expires_at);
     return queue_push(&session->outbox.queue, message, options);
 }
 
@@ -64,17 +67,27 @@ void sender_offer(struct session *session, struct publication *publication,
         queue_live(session, publication, options);
 }
 
-void sender_remove(struct session *session, uint64_t number)
+/* `progress` is what the client is credited with, if its queue is full. */
+static void remove_delivery(struct session *session, uint64_t number, size_t progress)
 {
     const struct delivery *delivery = queue_at(&session->outbox.queue, number);
-    const size_t size = message_size(delivery->message);
     if (delivery->lease != NULL)
         member_end_lease(session, delivery->lease, LEASE_DONE);
     persist_removal(session->worker, session->key, &session->outbox.queue, number);
     outbox_remove(&session->outbox, number);
     worker_count(session->worker, COUNT_QUEUED, -1);
     if (session->backpressure != NULL)
-        backpressure_relieve(session, size);
+        backpressure_relieve(session, progress);
+}
+
+void sender_remove(struct session *session, uint64_t number)
+{
+    remove_delivery(session, number, message_size(queue_at(&session->outbox.queue, number)->message));
+}
+
+void sender_remove_expired(struct session *session, uint64_t number)
+{
+    remove_delivery(session, number, 0);
 }
 
 /* Until a message is first sent, it may expire [MQTT-3.3.2-5], or a reload of the access rules may
@@ -165,11 +178,13 @@ static void send_pubrel(struct session *session, uint64_t number)
     reply_send(session->connection, &pubrel, condition);
 }
 
-void sender_acknowledged(struct session *session, const struct packet *packet)
+bool sender_acknowledged(struct session *session, const struct packet *packet)
 {
     const bool wants_pubrel = packet->type == PACKET_PUBREC && packet->reason < REASON_UNSPECIFIED;
     uint64_t number;
     if (!outbox_find(&session->outbox, packet->type, packet->id, &number)) {
+        if (outbox_has_sent(&session->outbox, number))
+            return false;
         const struct control_packet pubrel = {
             .type = PACKET_PUBREL, .id = packet->id, .reason = REASON_PACKET_ID_NOT_FOUND};
         if (wants_pubrel)
@@ -180,4 +195,5 @@ void sender_acknowledged(struct session *session, const struct packet *packet)
         sender_remove(session, number);
         sender_pump(session);
     }
+    return true;
 }

@@ -35,10 +35,14 @@ void sender_pump(struct session *session);
  */
 void sender_flush(struct session *session);
 
-/* Takes the client's PUBACK, PUBREC or PUBCOMP. */
-void sender_acknowledged(struct session *session, const struct packet *packet);
+/* Takes the client's PUBACK, PUBREC or PUBCOMP. Returns false, and does nothing, if the delivery with
+ * that packet id is waiting for another kind of answer. */
+bool sender_acknowledged(struct session *session, const struct packet *packet);
 
 /* Takes a delivery out of the outbox for good. */
 void sender_remove(struct session *session, uint64_t number);
+
+/* The same for one that expired while it waited, which is no sign of progress by the client. */
+void sender_remove_expired(struct session *session, uint64_t number);
 
 #endif

@@ -35,6 +35,9 @@ struct session {
     /* Written by backpressure.c. */
     struct backpressure *backpressure;
 
+    /* Written by queue_expiry.c. */
+    struct queue_expiry *queue_expiry;
+
     /* Written by drops.c. */
     struct drops *drops;
 

@@ -4,6 +4,7 @@
 #include "core/session/backpressure.h"
 #include "core/session/drops.h"
 #include "core/session/member.h"
+#include "core/session/queue_expiry.h"
 #include "core/session/session_subscriptions.h"
 #include "core/session/will.h"
 #include "core/shard/clock.h"
@@ -81,6 +82,7 @@ void session_end(struct session *session)
     session_unsubscribe_all(session);
     will_publish(session);
     cancel_expiry(session);
+    queue_expiry_end(session);
     drops_end(session);
     session_free(session);
 }

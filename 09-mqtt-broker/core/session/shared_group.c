@@ -14,12 +14,11 @@
 #include <inttypes.h>
 
 enum {
-    SWEEP_INTERVAL_MS = 1000,
     DISPATCH_STEPS_PER_TURN = 1024,
 };
 
 static void dispatch(struct shared_group *group);
-static void sweep(struct timer *timer);
+static bool sweep_step(struct sweep *sweep, uint64_t now);
 
 static void resume_dispatch(struct waiter *waiter)
 {
@@ -38,7 +37,7 @@ static struct shared_group *new_group(struct worker *worker, struct span name)
         subscriptions_add(&worker->subscriptions, SUBSCRIPTION_GROUP, NULL, group->full.filter);
     group->subscription->group = group;
     group->waiter.resume = resume_dispatch;
-    group->sweep.run = sweep;
+    sweep_init(&group->sweep, worker, sweep_step);
     list_init(&group->waiter.link);
     list_init(&group->ready);
     list_init(&group->online);
@@ -72,13 +71,10 @@ static void set_full(struct shared_group *group, bool is_full)
     if (is_full == group->is_full)
         return;
     group->is_full = is_full;
-    if (is_full) {
+    if (is_full)
         full_groups_add(&group->worker->broker->full_groups, &group->full);
-        event_loop_schedule(group->worker->loop, &group->sweep, SWEEP_INTERVAL_MS);
-    } else {
+    else
         full_groups_remove(&group->worker->broker->full_groups, &group->full);
-        event_loop_cancel(group->worker->loop, &group->sweep);
-    }
 }
 
 /* A full group stays full until it has fallen by a step, so that it does not flip at each message.
@@ -104,6 +100,7 @@ static void end_group(struct shared_group *group)
     }
     persist_queue_end(worker, group->key);
     set_full(group, false);
+    sweep_cancel(&group->sweep);
     list_remove(&group->waiter.link);
     subscriptions_remove(&worker->subscriptions, group->subscription);
     table_remove(&worker->groups, &group->link);
@@ -210,22 +207,17 @@ static void dispatch(struct shared_group *group)
     }
 }
 
-static void remove_expired(struct shared_group *group)
+static void remove_expired(struct sweep *sweep, uint64_t number)
 {
-    const struct queue *queue = &group->queue;
-    while (clock_has_passed(queue_front_expires_at(queue))) {
-        worker_count(group->worker, COUNT_MESSAGES_EXPIRED, 1);
-        remove_delivery(group, queue->first);
-    }
+    remove_delivery(CONTAINER_OF(sweep, struct shared_group, sweep), number);
 }
 
-/* Each offer removes expired messages. But publishes to a full group are refused before they get
- * that far, so while it is full a timer has to do it. */
-static void sweep(struct timer *timer)
+static bool sweep_step(struct sweep *sweep, uint64_t now)
 {
-    struct shared_group *group = CONTAINER_OF(timer, struct shared_group, sweep);
-    event_loop_schedule(group->worker->loop, timer, SWEEP_INTERVAL_MS);
-    remove_expired(group);
+    struct shared_group *group = CONTAINER_OF(sweep, struct shared_group, sweep);
+    const bool is_done = sweep_queue(sweep, &group->queue, now, remove_expired);
+    dispatch(group); /* it may have been waiting for a member that could read one of those */
+    return is_done;
 }
 
 /* Logs the 1st, the 2nd, the 4th, the 8th and so on. */
@@ -245,7 +237,6 @@ void shared_group_offer(struct shared_group *group, struct publication *publicat
 {
     struct worker *worker = group->worker;
     struct message *message = publication->message;
-    remove_expired(group);
     if (group->is_retired || (message->qos == 0 && list_is_empty(&group->online)))
         return;
     if ((message->qos == 0 || message->is_expendable) &&
@@ -255,6 +246,7 @@ void shared_group_offer(struct shared_group *group, struct publication *publicat
     }
     queue_push(&group->queue, message, (struct delivery_options){.qos = message->qos});
     worker_count(worker, COUNT_QUEUED, 1);
+    sweep_expect(&group->sweep, message->expires_at);
     persist_place_newest(worker, group->key, &group->queue, false, &publication->placements);
     update_fullness(group);
     dispatch(group);
@@ -335,8 +327,10 @@ void shared_group_retire(struct shared_group *group)
 
 void shared_group_review(struct shared_group *group)
 {
-    if (group->member_count == 0)
+    if (group->member_count == 0) {
         end_group(group);
-    else
-        update_fullness(group);
+        return;
+    }
+    update_fullness(group);
+    sweep_expect(&group->sweep, clock_now_ms()); /* the first pass finds the real times */
 }

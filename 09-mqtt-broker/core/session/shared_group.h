@@ -16,6 +16,7 @@
 #define CORE_SESSION_SHARED_GROUP_H
 
 #include "core/shard/publication.h"
+#include "core/shard/sweep.h"
 #include "core/state/full_groups.h"
 
 struct shared_group {
@@ -29,7 +30,7 @@ struct shared_group {
     struct list away;
     struct waiter waiter;
     struct full_group full;
-    struct timer sweep; /* looks for expired messages while the queue is full */
+    struct sweep sweep;
     bool is_full;
     bool is_retired;
     bool has_passed_over; /* it skipped a message that only an offline member may read */

@@ -53,6 +53,14 @@ void worker_free(struct worker *worker)
     subscriptions_free(&worker->subscriptions);
 }
 
+void worker_limit_buffers(struct worker *worker, size_t worker_count)
+{
+    const uint64_t share = worker->limits->memory_bytes / 8 / worker_count;
+    const size_t bytes = share < SIZE_MAX ? (size_t)share : SIZE_MAX;
+    event_loop_limit_output(worker->loop, bytes);
+    byte_buf_limit_cache(bytes / 2);
+}
+
 void worker_wait(struct worker *worker, struct waiter *waiter)
 {
     worker_assert_owner(worker);

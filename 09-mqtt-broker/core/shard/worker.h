@@ -74,6 +74,13 @@ struct worker {
     /* Written by delayed.c. */
     struct delayed *delayed;
 
+    /* Written by retained_expiry.c. */
+    struct retained_expiry *retained_expiry;
+
+    /* Written by sweep.c. */
+    struct list sweeps; /* those in the middle of a pass */
+    struct waiter sweeper;
+
     /* Written by authorize.c. */
     bool checks_topics;        /* there is an authorize hook */
     struct access_rules rules; /* their context is borrowed from the broker */
@@ -112,6 +119,9 @@ struct worker {
 void worker_init(struct worker *worker, struct broker *broker, const struct settings *settings,
                  struct event_loop *loop, size_t worker_count);
 void worker_free(struct worker *worker);
+
+/* Gives the loop's unsent output and its spare buffers their shares of --max-memory. */
+void worker_limit_buffers(struct worker *worker, size_t worker_count);
 
 static inline void worker_assert_owner(const struct worker *worker)
 {

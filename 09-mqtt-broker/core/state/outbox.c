@@ -26,11 +26,9 @@ bool outbox_find(const struct outbox *outbox, enum packet_type answer, uint16_t 
 {
     const struct queue *queue = &outbox->queue;
     *number = packet_id_to_number(queue->first, id);
-    if (*number >= queue->end)
+    if (!outbox_has_sent(outbox, *number))
         return false;
     const struct delivery *delivery = queue_at(queue, *number);
-    if (!delivery->sent)
-        return false;
     if (answer == PACKET_PUBCOMP)
         return delivery->received;
     return delivery->qos == (answer == PACKET_PUBACK ? 1 : 2);

@@ -34,8 +34,14 @@ struct delivery *outbox_peek(struct outbox *outbox, uint32_t window);
 /* Says that the delivery at the cursor was written, and now awaits its acknowledgement. */
 void outbox_advance(struct outbox *outbox);
 
+/* Whether the delivery with this number, which is at least `first`, is sent and not yet done. */
+static inline bool outbox_has_sent(const struct outbox *outbox, uint64_t number)
+{
+    return number < outbox->queue.end && queue_at(&outbox->queue, number)->sent;
+}
+
 /* Finds the delivery that this PUBACK, PUBREC or PUBCOMP answers. Returns false if there is none,
- * or if it is waiting for another kind of answer. */
+ * or if it is waiting for another kind of answer. It sets *number either way. */
 bool outbox_find(const struct outbox *outbox, enum packet_type answer, uint16_t id,
                  uint64_t *number);
 

@@ -109,6 +109,17 @@ bool retained_put(struct retained *retained, struct message *message, uint64_t m
     return fits;
 }
 
+bool retained_remove(struct retained *retained, const struct message *message)
+{
+    assert(lock_is_held(&retained->lock));
+    struct topic_node *node = topic_tree_acquire(&retained->tree, message->topic);
+    const bool is_current = retained_node_of(node)->message == message;
+    if (is_current)
+        replace(retained, node, NULL);
+    topic_tree_release(&retained->tree, node);
+    return is_current;
+}
+
 struct retained_search *retained_search_begin(struct span filter)
 {
     size_t count = 0;

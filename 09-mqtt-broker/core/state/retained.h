@@ -42,6 +42,9 @@ void retained_free(struct retained *retained);
 bool retained_put(struct retained *retained, struct message *message, uint64_t max_bytes,
                   uint64_t now);
 
+/* The caller must hold the lock. Removes the message, unless another has replaced it since. */
+bool retained_remove(struct retained *retained, const struct message *message);
+
 struct retained_search *retained_search_begin(struct span filter);
 
 /* A search for every topic. The filter "#" would leave out those that start with $. */
