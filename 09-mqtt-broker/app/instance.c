@@ -5,6 +5,7 @@
 #include "access/access_hooks.h"
 #include "access/add_user.h"
 #include "app/check_config.h"
+#include "app/heap.h"
 #include "app/process.h"
 #include "app/settings.h"
 #include "base/hash.h"
@@ -39,6 +40,7 @@ static struct ninemq *new_instance(int argc, char *const *argv, const struct nin
     struct ninemq *broker = reactor_alloc_zeroed(sizeof *broker);
     broker->argc = argc;
     broker->argv = copy_strings((const char *const *)argv, (size_t)argc);
+    broker->has_hooks = hooks != NULL;
     if (hooks != NULL)
         broker->hooks = *hooks;
     const char *const *filters = broker->hooks.message_filters;
@@ -90,7 +92,7 @@ static int seed_hash(void)
 static bool check_filters(const struct ninemq_hooks *hooks)
 {
     if (hooks->message != NULL && hooks->message_filters[0] == NULL) {
-        reactor_log("the message hook has no topics; set message_filters, for broker to \"#\"");
+        reactor_log("the message hook has no topics; set message_filters, for instance to \"#\"");
         return false;
     }
     for (const char *const *filter = hooks->message_filters; *filter != NULL; filter++) {
@@ -160,6 +162,8 @@ static int start_serving(struct ninemq **started, struct ninemq *broker)
         return EXIT_BAD_SETTINGS;
     if (settings->trace)
         reactor_tracing = true;
+    if (process_is_prepared()) /* a program with hooks has memory of its own, which is not waste */
+        heap_start_watching(settings, !broker->has_hooks);
     if (start_loops(&broker->listeners, settings) < 0) {
         access_release(access);
         return EXIT_FAILURE;
@@ -217,6 +221,8 @@ const char *ninemq_listener(const struct ninemq *broker, size_t index)
 
 int ninemq_stop(struct ninemq *broker)
 {
+    if (process_is_prepared())
+        reactor_log_prepare_exit();
     calls_refuse_new(&broker->calls);
     dashboard_stop(broker->dashboard);
     event_loop_group_shutdown(broker->listeners.boss, 0);

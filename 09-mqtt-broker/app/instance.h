@@ -18,6 +18,7 @@ struct ninemq {
     int argc;
     char **argv;               /* a copy, since a reload reads the flags again */
     struct ninemq_hooks hooks; /* the program's, with a copy of its filters */
+    bool has_hooks;
     struct broker *core;
     struct bridge *bridge;
     struct dashboard *dashboard;

@@ -29,8 +29,16 @@ static bool raise_descriptor_limit(void)
     return setrlimit(RLIMIT_NOFILE, &descriptors) == 0;
 }
 
+static bool is_prepared;
+
+bool process_is_prepared(void)
+{
+    return is_prepared;
+}
+
 int ninemq_prepare_process(void)
 {
+    is_prepared = true;
     const sigset_t signals = awaited_signals();
     /* SIGPIPE and SIGXFSZ would kill us. Ignored, each becomes a failed write, which we handle. */
     if (raise_descriptor_limit() && signal(SIGPIPE, SIG_IGN) != SIG_ERR &&

@@ -6,6 +6,9 @@
 
 #include "include/ninemq.h"
 
+/* Whether the program has called ninemq_prepare_process, and so lets us manage its process. */
+bool process_is_prepared(void);
+
 /* Any thread. Makes ninemq_serve return: now, or as soon as it is called. */
 void process_stop_serving(struct ninemq *broker);
 

@@ -199,7 +199,8 @@ void ninemq_free(struct ninemq *broker);
 /* ---- For a program that wants to behave as `ninemq` does */
 
 /* First thing in main, before any thread starts. Raises the descriptor limit, ignores SIGPIPE and
- * SIGXFSZ, and blocks the signals that ninemq_serve waits for. */
+ * SIGXFSZ, and blocks the signals that ninemq_serve waits for. It also lets ninemq_start begin a
+ * thread that returns freed memory to the system, which lasts as long as the process. */
 int ninemq_prepare_process(void);
 
 /* Prints the `listening on` lines, and reloads at each SIGHUP. Returns at SIGINT or SIGTERM, or
