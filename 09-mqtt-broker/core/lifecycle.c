@@ -1,6 +1,7 @@
 /* Starts and stops the core, from the main thread. */
 #include "base/account.h"
 #include "core/protocol/closing.h"
+#include "core/protocol/shedding.h"
 #include "core/restore.h"
 #include "core/routing/delayed.h"
 #include "core/routing/mailbox.h"
@@ -51,6 +52,7 @@ int broker_start(struct broker **started, const struct broker_options *options)
         mailboxes_init(&broker->workers[i]);
         delayed_init(&broker->workers[i]);
         hooks_init(&broker->workers[i]);
+        shedding_init(&broker->workers[i]);
         sweeps_init(&broker->workers[i]);
     }
     account_set_limit(broker->settings->limits.memory_bytes);
@@ -155,6 +157,7 @@ void broker_free(struct broker *broker)
     for (size_t i = 0; i < broker->worker_count; i++) {
         mailboxes_free(&broker->workers[i]);
         delayed_free(&broker->workers[i]);
+        shedding_free(&broker->workers[i]);
         questions_free(&broker->workers[i]);
         hooks_free(&broker->workers[i]);
     }

@@ -42,6 +42,9 @@ struct connection {
     /* Written by publish.c. */
     struct aliases *aliases; /* those that the client has set */
 
+    /* Written by shedding.c. */
+    struct holder *holder; /* NULL while it holds no unacknowledged input */
+
     /* Written by login.c. */
     struct login *login;   /* only until it is attached */
     uint64_t login_number; /* a CONNECT that came later has a higher one */
@@ -51,7 +54,7 @@ struct connection {
     uint32_t unanswered;   /* the client's publishes, for CONNECTION_RECEIVE_MAXIMUM */
 
     /* Written by reading.c. */
-    uint32_t unread_replies; /* written since the channel stopped being writable */
+    uint32_t unread_replies; /* bytes, written since the channel stopped being writable */
 
     /* Written by connection.c. */
     uint32_t refusals;

@@ -92,13 +92,15 @@ static void write_small(struct handler_context *context, const struct publish_pa
     handler_write_bytes(context, last.bytes, size);
 }
 
-/* The first 16 topics that a client is sent get an alias each, for the rest of the connection. */
+/* The first 16 topics that a client is sent get an alias each, for the rest of the connection. Each
+ * alias is a copy for this one client, so a very long topic gets none. */
 static void choose_alias(const struct mqtt_encoder *encoder, struct publish_packet *packet)
 {
     packet->alias = aliases_find(encoder->aliases, packet->topic);
     if (packet->alias != 0) {
         packet->topic.length = 0;
-    } else if (aliases_highest(encoder->aliases) < encoder->max_alias) {
+    } else if (aliases_highest(encoder->aliases) < encoder->max_alias &&
+               packet->topic.length <= ALIASES_LONGEST_TO_CLIENT) {
         packet->alias = (uint16_t)(aliases_highest(encoder->aliases) + 1);
         if (encode_publish_size(packet, MQTT_5) > encoder->max_packet_size)
             packet->alias = 0;

@@ -5,7 +5,8 @@
 #include "reactor/idle_state.h"
 
 enum {
-    MAX_UNREAD_REPLIES = 64 * 1024,
+    MAX_UNREAD_REPLY_BYTES = 256 * 1024,
+    REPLY_SIZE = 4, /* about, without the codes of a SUBACK or UNSUBACK */
 };
 
 void reading_restart_keep_alive(const struct connection *connection)
@@ -25,7 +26,8 @@ void reading_update(struct connection *connection)
         reading_restart_keep_alive(connection);
     }
     /* A pause for unread replies is the client's own doing, so its keep-alive runs on. */
-    const bool should_read = !wants_no_input && connection->unread_replies <= MAX_UNREAD_REPLIES;
+    const bool should_read =
+        !wants_no_input && connection->unread_replies <= MAX_UNREAD_REPLY_BYTES;
     struct channel *channel = connection_channel(connection);
     if (should_read && !channel_is_reading(channel))
         channel_resume_reading(channel);
@@ -33,9 +35,9 @@ void reading_update(struct connection *connection)
         channel_pause_reading(channel);
 }
 
-void reading_count_unread_reply(struct connection *connection)
+void reading_count_unread_reply(struct connection *connection, size_t code_count)
 {
-    connection->unread_replies++;
+    connection->unread_replies += REPLY_SIZE + (uint32_t)code_count;
     reading_update(connection);
 }
 

@@ -14,7 +14,7 @@ void reading_restart_keep_alive(const struct connection *connection);
 
 /* A client that sends packets and never reads our replies would make those pile up in its channel.
  * So they are counted while the channel is not writable, and reading pauses at a limit. */
-void reading_count_unread_reply(struct connection *connection);
+void reading_count_unread_reply(struct connection *connection, size_t code_count);
 void reading_forget_unread_replies(struct connection *connection);
 
 /* Reads, right now, all that the client has already sent. It is for a connection that is about to

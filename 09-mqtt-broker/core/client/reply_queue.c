@@ -54,6 +54,11 @@ void reply_queue_clear(struct reply_queue *queue)
     discard_all(&queue->withheld);
 }
 
+void reply_hold_deliveries(struct connection *connection, bool holds)
+{
+    connection->pending_acks += holds ? 1 : (uint32_t)-1;
+}
+
 uint32_t reply_count_unanswered(struct connection *connection)
 {
     return ++connection->unanswered;
@@ -71,7 +76,7 @@ void reply_send_now(struct connection *connection, const struct control_packet *
     if (type == PACKET_CONNACK)
         connection->connack_sent = true;
     if (!channel_is_writable(connection_channel(connection)))
-        reading_count_unread_reply(connection);
+        reading_count_unread_reply(connection, packet->codes.length);
 }
 
 /* A client expects its CONNACK before any message, and its SUBACK before the messages of that
@@ -96,6 +101,7 @@ static void enqueue(struct connection *connection, const struct control_packet *
     reply->condition = condition;
     ack_condition_follow(&reply->condition);
     list_append(&queue->unready, &reply->link);
+    queue->bytes += reply->buffer->capacity;
     connection->pending_acks += holds_back_deliveries(packet->type);
     if (++queue->count > REPLIES_BEFORE_PAUSING)
         reading_update(connection);
@@ -126,6 +132,7 @@ void reply_add_silent(struct connection *connection, struct ack_condition condit
 static void send_and_free(struct connection *connection, struct reply *reply)
 {
     connection->waiting->replies.count--;
+    connection->waiting->replies.bytes -= reply->buffer->capacity;
     connection->pending_acks -= holds_back_deliveries(reply->packet.type);
     if (reply->packet.type != 0)
         reply_send_now(connection, &reply->packet);

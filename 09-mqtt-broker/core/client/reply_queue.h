@@ -25,6 +25,7 @@ struct reply_queue {
     struct list withheld; /* ready, but kept back by a throttle */
     uint32_t count;       /* of both lists */
     uint32_t throttles;
+    uint64_t bytes; /* of both lists */
 };
 
 void reply_queue_init(struct reply_queue *queue);
@@ -44,6 +45,9 @@ void reply_add_silent(struct connection *connection, struct ack_condition condit
 
 /* Sends the waiting replies that can go now. */
 void reply_send_ready(struct connection *connection);
+
+/* Makes deliveries wait for a SUBACK that is not in the queue yet, or ends that. */
+void reply_hold_deliveries(struct connection *connection, bool holds);
 
 /* Counts a QoS 1 or 2 publish until its last reply is sent. Returns how many are unanswered. */
 uint32_t reply_count_unanswered(struct connection *connection);

@@ -48,8 +48,9 @@ bool waiting_is_full(const struct connection *connection)
 bool waiting_is_answered(const struct connection *connection)
 {
     const struct waiting *waiting = connection->waiting;
-    return waiting == NULL || (waiting->replies.count == 0 && waiting->question == NULL &&
-                               deferred_input_is_empty(&waiting->input));
+    return waiting == NULL ||
+           (waiting->replies.count == 0 && waiting->question == NULL &&
+            waiting->filter_job == NULL && deferred_input_is_empty(&waiting->input));
 }
 
 void waiting_trim(struct connection *connection)
@@ -71,6 +72,7 @@ void waiting_discard(struct connection *connection)
     account_free(waiting->question);
     reply_queue_clear(&waiting->replies);
     deferred_input_clear(&waiting->input);
+    account_free(waiting->filter_job);
     account_free(waiting);
     connection->waiting = NULL;
 }

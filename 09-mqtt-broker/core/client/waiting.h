@@ -15,12 +15,22 @@ struct sent_mark {
 };
 
 struct waiting {
+    /* Written by waiting.c. */
     struct waiter waiter;
     struct connection *connection;
+
+    /* Each of these has a module of its own. */
     struct reply_queue replies;
     struct deferred_input input;
     struct sent_mark sent_mark;
     struct question *question; /* about a PUBLISH (protocol/message_hook.h); usually NULL */
+
+    /* Written by defer.c. */
+    uint64_t work; /* that its packets have caused since it last gave way to the others */
+
+    /* Written by subscribe.c. */
+    struct filter_job
+        *filter_job; /* a long SUBSCRIBE or UNSUBSCRIBE, in one block of the account */
 };
 
 /* Makes the struct if the connection has none. */

@@ -6,6 +6,7 @@
 #include "core/client/waiting.h"
 #include "core/protocol/defer.h"
 #include "core/protocol/presence.h"
+#include "core/protocol/shedding.h"
 #include "core/routing/sys_events.h"
 #include "core/session/sender.h"
 #include "core/session/session_lifecycle.h"
@@ -90,6 +91,7 @@ void connection_close(struct connection *connection, struct fault why)
                        "the message hook has not answered: that message and those behind "
                        "it are dropped, unacknowledged");
     waiting_discard(connection);
+    shedding_forget(connection);
     if (connection->session != NULL) {
         presence_offline(connection, why);
         leave_session(connection, why.rule);

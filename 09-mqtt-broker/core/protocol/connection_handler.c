@@ -9,6 +9,7 @@
 #include "core/protocol/login.h"
 #include "core/protocol/mqtt_decoder.h"
 #include "core/protocol/receive.h"
+#include "core/protocol/shedding.h"
 #include "core/session/sender.h"
 #include "core/session/sent_mark.h"
 #include "core/shard/broker.h"
@@ -28,6 +29,7 @@ void connection_resume(struct connection *connection)
     reading_update(connection);
     if (!sent_mark_is_ahead(connection->session))
         waiting_trim(connection);
+    shedding_measure(connection);
     if (connection->said_disconnect || connection->input_ended)
         connection_close_when_answered(connection);
 }
@@ -59,6 +61,9 @@ static void on_event(struct handler_context *context, enum channel_event event)
 {
     struct connection *connection = handler_state(context);
     switch (event) {
+    case CHANNEL_LEAVING:
+        shedding_forget(connection);
+        break;
     case CHANNEL_ARRIVED:
         connection_note_move(connection);
         login_arrived(connection);
@@ -112,7 +117,7 @@ void broker_add_handlers(struct channel *channel, struct broker *broker,
                          const struct client_policy *policy)
 {
     const struct limits *limits = &broker->settings->limits;
-    mqtt_decoder_add(channel, limits);
+    mqtt_decoder_add(channel, &broker->workers[0]);
     /* The idle handler comes after the decoder, so it sees only whole packets. A client cannot keep
      * its connection alive by sending one byte now and then. */
     struct handler_context *idle =
@@ -120,4 +125,5 @@ void broker_add_handlers(struct channel *channel, struct broker *broker,
     mqtt_encoder_add(channel);
     connection_init(pipeline_add_last(channel, &connection_handler), idle,
                     broker_worker_on(broker, channel_loop(channel)), policy);
+    shedding_after_read(connection_of(channel), NULL);
 }

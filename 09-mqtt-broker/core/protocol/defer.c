@@ -5,11 +5,15 @@
 #include "core/client/reading.h"
 #include "core/client/waiting.h"
 #include "core/protocol/receive.h"
+#include "core/protocol/subscribe.h"
 #include "core/routing/mailbox.h"
+#include "core/routing/match.h"
 
 enum {
     MAX_BYTES_AHEAD_OF_DISK = 64 * 1024 * 1024,
     PACKETS_PER_TURN = 1024,
+    NEGLIGIBLE_WORK =
+        64, /* the size of a read is limit enough for packets that cause this little */
 };
 
 /* A slow disk holds up only the clients that are waiting for it. The others add nothing to it. */
@@ -32,6 +36,25 @@ static bool is_held_up(struct connection *connection)
             waiting->replies.count >= REPLIES_BEFORE_DEFERRING || is_ahead_of_disk(connection));
 }
 
+void defer_charge(struct connection *connection, uint64_t work)
+{
+    if (work <= NEGLIGIBLE_WORK || connection->state != CONNECTION_ATTACHED)
+        return;
+    waiting_of(connection)->work += work;
+    waiting_for_next_turn(connection); /* which starts the count again */
+}
+
+static bool has_filter_job(const struct connection *connection)
+{
+    return connection->waiting != NULL && connection->waiting->filter_job != NULL;
+}
+
+static bool must_give_way(const struct connection *connection)
+{
+    return connection->waiting != NULL &&
+           (connection->waiting->work >= WORK_PER_SLICE || has_filter_job(connection));
+}
+
 static bool has_deferred(const struct connection *connection)
 {
     return connection->waiting != NULL && !deferred_input_is_empty(&connection->waiting->input);
@@ -40,7 +63,8 @@ static bool has_deferred(const struct connection *connection)
 bool defer_if_needed(struct connection *connection, const struct packet *packet)
 {
     const bool is_behind_another = has_deferred(connection) || waiting_has_question(connection);
-    if (!is_behind_another && (packet->type != PACKET_PUBLISH || !is_held_up(connection)))
+    if (!is_behind_another && !must_give_way(connection) &&
+        (packet->type != PACKET_PUBLISH || !is_held_up(connection)))
         return false;
     deferred_input_push(&waiting_of(connection)->input, packet->bytes);
     reading_update(connection);
@@ -61,8 +85,12 @@ static void act_on_oldest(struct connection *connection)
 
 void defer_resume(struct connection *connection)
 {
+    if (connection->waiting != NULL)
+        connection->waiting->work = 0;
+    if (has_filter_job(connection))
+        subscribe_continue(connection);
     for (size_t count = 0; has_deferred(connection) && !is_held_up(connection); count++) {
-        if (count == PACKETS_PER_TURN) {
+        if (count == PACKETS_PER_TURN || must_give_way(connection)) {
             waiting_for_next_turn(connection);
             return;
         }
@@ -72,6 +100,11 @@ void defer_resume(struct connection *connection)
 
 void defer_drain(struct connection *connection)
 {
-    while (has_deferred(connection) && !waiting_has_question(connection))
-        act_on_oldest(connection);
+    while (has_filter_job(connection) ||
+           (has_deferred(connection) && !waiting_has_question(connection))) {
+        if (has_filter_job(connection))
+            subscribe_continue(connection);
+        else
+            act_on_oldest(connection);
+    }
 }

@@ -1,7 +1,7 @@
 #include "core/protocol/mqtt_decoder.h"
 
-#include "base/account.h"
 #include "codec/decode.h"
+#include "core/protocol/shedding.h"
 #include "reactor/decoder.h"
 #include "reactor/log.h"
 
@@ -10,11 +10,14 @@ enum {
     MAX_CONNECT_SIZE = 1024 * 1024,
     /* While the broker is out of memory, a packet larger than this closes its connection. */
     ALWAYS_AFFORDABLE_SIZE = 64 * 1024,
+    /* A client may always come back to its session. But it could bring a large will each time, so
+     * once the reserve is gone too, its CONNECT must be no larger than this. */
+    ORDINARY_CONNECT_SIZE = 4096,
 };
 
 struct mqtt_decoder {
     struct decoder frames;
-    const struct limits *limits;
+    const struct worker *worker;
     enum mqtt_version version;
 };
 
@@ -27,11 +30,13 @@ static struct fault check_header(const struct mqtt_decoder *decoder, enum packet
         return (struct fault){REASON_PROTOCOL_ERROR,
                               is_first ? "the first packet must be a CONNECT [MQTT-3.1.0-1]"
                                        : "a second CONNECT is not allowed [MQTT-3.1.0-2]"};
-    if (length > decoder->limits->packet_bytes)
+    if (length > decoder->worker->limits->packet_bytes)
         return (struct fault){REASON_PACKET_TOO_LARGE, "a packet is larger than --max-packet-size"};
     if (is_first && length > MAX_CONNECT_SIZE)
         return (struct fault){REASON_PACKET_TOO_LARGE, "a CONNECT is larger than 1 MiB"};
-    if (length > ALWAYS_AFFORDABLE_SIZE && account_used() >= decoder->limits->memory_bytes)
+    if (length > ALWAYS_AFFORDABLE_SIZE && worker_is_out_of_memory(decoder->worker))
+        return (struct fault){REASON_QUOTA_EXCEEDED, "--max-memory is reached"};
+    if (is_first && length > ORDINARY_CONNECT_SIZE && worker_reserve_memory(decoder->worker) <= 0)
         return (struct fault){REASON_QUOTA_EXCEEDED, "--max-memory is reached"};
     return no_fault;
 }
@@ -83,16 +88,27 @@ static size_t decode_one(struct handler_context *context, const struct byte_slic
     return length;
 }
 
+static void report_input(struct handler_context *context)
+{
+    struct mqtt_decoder *decoder = handler_state(context);
+    struct connection *connection = connection_of(context->channel);
+    if (connection != NULL)
+        shedding_after_read(connection, &decoder->frames);
+}
+
 static void on_read(struct handler_context *context, struct pipeline_message *message)
 {
     struct mqtt_decoder *decoder = handler_state(context);
     decoder_read(&decoder->frames, context, message->bytes, decode_one);
+    report_input(context);
 }
 
 static void on_event(struct handler_context *context, enum channel_event event)
 {
     struct mqtt_decoder *decoder = handler_state(context);
     decoder_event(&decoder->frames, context, event, decode_one);
+    if (event == CHANNEL_READING_RESUMED || event == CHANNEL_ARRIVED)
+        report_input(context);
 }
 
 static void on_removed(struct handler_context *context)
@@ -109,8 +125,8 @@ static const struct handler mqtt_decoder_handler = {
     .removed = on_removed,
 };
 
-void mqtt_decoder_add(struct channel *channel, const struct limits *limits)
+void mqtt_decoder_add(struct channel *channel, const struct worker *worker)
 {
     struct mqtt_decoder *decoder = handler_state(pipeline_add_last(channel, &mqtt_decoder_handler));
-    decoder->limits = limits;
+    decoder->worker = worker;
 }

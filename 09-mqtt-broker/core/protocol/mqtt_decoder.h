@@ -3,7 +3,7 @@
 #define CORE_PROTOCOL_MQTT_DECODER_H
 
 #include "codec/packet.h"
-#include "include/settings.h"
+#include "core/shard/worker.h"
 #include "reactor/pipeline.h"
 
 /* What it passes to the next handler: a packet that has been checked, or a fault. The first packet
@@ -15,6 +15,7 @@ struct decoded {
     struct packet packet;
 };
 
-void mqtt_decoder_add(struct channel *channel, const struct limits *limits);
+/* Any worker will do: it is asked only for the limits and the free memory. */
+void mqtt_decoder_add(struct channel *channel, const struct worker *worker);
 
 #endif

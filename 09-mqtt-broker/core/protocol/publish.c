@@ -22,6 +22,16 @@ static struct fault over_quota(const char *rule)
     return (struct fault){REASON_QUOTA_EXCEEDED, rule};
 }
 
+/* The message is counted twice if the store may need a copy, which lasts until it is written. */
+static bool has_room_for(struct worker *worker, const struct message_content *content)
+{
+    const size_t size =
+        content->topic.length + content->properties.length + content->payload.length;
+    const int64_t copies = persist_is_on(worker) ? 2 : 1;
+    return route_fan_out_fits(worker, content->topic,
+                              worker_free_memory(worker) - copies * (int64_t)size);
+}
+
 /* A plain QoS 0 message is not refused for lack of memory, because most subscribers can be sent it
  * without any. It is dropped only for those that would have had to queue it. */
 static struct fault check_publish(const struct session *session,
@@ -33,7 +43,7 @@ static struct fault check_publish(const struct session *session,
         return fault;
     const bool frees_memory = content->retain && content->payload.length == 0;
     if ((content->qos > 0 || content->retain || is_delayed) && !frees_memory &&
-        worker_is_out_of_memory(worker))
+        !has_room_for(worker, content))
         return over_quota("--max-memory is reached");
     if (content->qos > 0 && full_groups_match(&worker->broker->full_groups, content->topic))
         return over_quota("a shared group's queue has reached --max-queue-bytes");

@@ -30,16 +30,16 @@ void receive_in_order(struct connection *connection, const struct packet *packet
 {
     if (connection->said_disconnect)
         return;
+    const uint64_t work_before = connection->worker->routing_work;
     if (packet->type == PACKET_PUBLISH)
         publish_receive(connection, packet);
     else if (packet->type == PACKET_PUBREL)
         publish_receive_pubrel(connection, packet->id);
-    else if (packet->type == PACKET_SUBSCRIBE)
+    else if (packet->type == PACKET_SUBSCRIBE || packet->type == PACKET_UNSUBSCRIBE)
         subscribe_receive(connection, packet);
-    else if (packet->type == PACKET_UNSUBSCRIBE)
-        subscribe_receive_unsubscribe(connection, packet);
     else
         receive_disconnect(connection, packet);
+    defer_charge(connection, connection->worker->routing_work - work_before);
 }
 
 static bool exceeds_receive_maximum(struct connection *connection, const struct packet *packet)
@@ -60,8 +60,10 @@ void receive_packet(struct connection *connection, const struct packet *packet)
     case PACKET_PUBCOMP:
         if (!sender_acknowledged(connection->session, packet))
             connection_drain_and_close(
-                connection, (struct fault){REASON_PROTOCOL_ERROR,
-                                           "QoS 1 is answered with PUBACK, and QoS 2 with PUBREC and then PUBCOMP"});
+                connection,
+                (struct fault){
+                    REASON_PROTOCOL_ERROR,
+                    "QoS 1 is answered with PUBACK, and QoS 2 with PUBREC and then PUBCOMP"});
         break;
     case PACKET_PINGREQ:
         reply_send(connection, &(struct control_packet){.type = PACKET_PINGRESP},

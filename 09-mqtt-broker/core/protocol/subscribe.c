@@ -1,20 +1,31 @@
 #include "core/protocol/subscribe.h"
 
+#include "base/account.h"
 #include "codec/decode.h"
-#include "core/client/reply_queue.h"
-#include "core/session/backpressure.h"
+#include "core/client/waiting.h"
+#include "core/protocol/defer.h"
+#include "core/routing/match.h"
 #include "core/session/retained_replay.h"
 #include "core/session/sender.h"
 #include "core/session/session_subscriptions.h"
 #include "core/shard/upcalls.h"
-#include "reactor/memory.h"
-
-#include <stdlib.h>
 
 enum {
     /* One SUBSCRIBE may hold very many filters. Only this many get their first retained messages at
      * once, so that it cannot stall the loop. The rest get theirs as the client reads. */
     FILTERS_REPLAYED_AT_ONCE = 256,
+    FILTERS_PER_SLICE = 1024,
+};
+
+/* One SUBSCRIBE or UNSUBSCRIBE, and how far it has got. */
+struct filter_job {
+    enum packet_type type;
+    uint16_t id;
+    bool any_refused;
+    struct filter_list list; /* its filters are those not yet done */
+    size_t done;
+    size_t size;
+    uint8_t codes[]; /* one for each filter, and after them a copy of the filters */
 };
 
 static struct fault check_request(const struct session *session, struct span filter, bool is_new)
@@ -57,7 +68,7 @@ static uint8_t subscribe_one(struct connection *connection,
     persist_subscribe(worker, session->key, request);
     if (wants_retained(subscription, is_new)) {
         retained_replay_start(subscription, request->filter);
-        if (replays_at_once && !backpressure_is_high(session))
+        if (replays_at_once && retained_replay_has_room(session))
             retained_replay_queue_slice(subscription);
     }
     return request->options & SUBSCRIBE_QOS;
@@ -76,45 +87,77 @@ static uint8_t unsubscribe_one(struct session *session, struct span filter)
     return REASON_SUCCESS;
 }
 
-/* The barrier makes the answer wait for the disk, and for any shared group that the client has just
- * joined or left. */
-static void acknowledge(struct connection *connection, enum packet_type type, uint16_t id,
-                        struct span codes)
+static uint8_t do_next_filter(struct connection *connection, struct filter_job *job)
 {
-    const struct control_packet answer = {.type = type, .id = id, .codes = codes};
-    reply_send(connection, &answer,
-               commit_barrier(connection->worker, connection->session->key != 0));
+    if (job->type == PACKET_UNSUBSCRIBE)
+        return unsubscribe_one(connection->session, decode_next_filter(&job->list, NULL));
+    struct subscription_request request = {.identifier = job->list.subscription_id};
+    request.filter = decode_next_filter(&job->list, &request.options);
+    if (connection->policy->keeps_retain)
+        request.options |= SUBSCRIBE_RETAIN_AS_PUBLISHED;
+    const uint8_t code = subscribe_one(connection, &request, job->done < FILTERS_REPLAYED_AT_ONCE);
+    job->any_refused |= code >= REASON_UNSPECIFIED;
+    return code;
+}
+
+/* Returns true if no filter is left. */
+static bool do_slice(struct connection *connection, struct filter_job *job)
+{
+    size_t count = 0;
+    for (; count < FILTERS_PER_SLICE && job->done < job->list.count; count++, job->done++)
+        job->codes[job->done] = do_next_filter(connection, job);
+    defer_charge(connection, count * (WORK_PER_SLICE / FILTERS_PER_SLICE));
+    return job->done == job->list.count;
+}
+
+/* The barrier makes the answer wait for the disk, and for any shared group that the client has just
+ * joined or left. This frees the job. */
+static void finish(struct connection *connection, struct filter_job *job)
+{
+    const struct control_packet answer = {
+        .type = job->type == PACKET_SUBSCRIBE ? PACKET_SUBACK : PACKET_UNSUBACK,
+        .id = job->id,
+        .codes = {job->codes, job->list.count},
+    };
+    if (job->any_refused && connection->version == MQTT_3_1) {
+        connection_close(connection, (struct fault){REASON_NOT_AUTHORIZED,
+                                                    "version 3.1 has no SUBACK that says no"});
+    } else {
+        reply_send(connection, &answer,
+                   commit_barrier(connection->worker, connection->session->key != 0));
+        sender_pump(connection->session);
+    }
+    account_free(job);
 }
 
 void subscribe_receive(struct connection *connection, const struct packet *packet)
 {
-    struct filter_list list = packet->list;
-    uint8_t *codes = reactor_alloc(list.count);
-    bool any_refused = false;
-    for (size_t i = 0; i < list.count; i++) {
-        struct subscription_request request = {.identifier = list.subscription_id};
-        request.filter = decode_next_filter(&list, &request.options);
-        if (connection->policy->keeps_retain)
-            request.options |= SUBSCRIBE_RETAIN_AS_PUBLISHED;
-        codes[i] = subscribe_one(connection, &request, i < FILTERS_REPLAYED_AT_ONCE);
-        any_refused |= codes[i] >= REASON_UNSPECIFIED;
+    const struct filter_list *list = &packet->list;
+    const size_t size = sizeof(struct filter_job) + list->count + list->filters.length;
+    struct filter_job *job = account_alloc(size);
+    *job = (struct filter_job){.type = packet->type, .id = packet->id, .list = *list, .size = size};
+    uint8_t *copy = job->codes + list->count;
+    job->list.filters = span_copy(&copy, list->filters);
+    if (do_slice(connection, job)) {
+        finish(connection, job);
+        return;
     }
-    if (any_refused && connection->version == MQTT_3_1) {
-        connection_close(connection, (struct fault){REASON_NOT_AUTHORIZED,
-                                                    "version 3.1 has no SUBACK that says no"});
-    } else {
-        acknowledge(connection, PACKET_SUBACK, packet->id, (struct span){codes, list.count});
-        sender_pump(connection->session);
-    }
-    free(codes);
+    waiting_of(connection)->filter_job = job;
+    reply_hold_deliveries(connection, true);
 }
 
-void subscribe_receive_unsubscribe(struct connection *connection, const struct packet *packet)
+void subscribe_continue(struct connection *connection)
 {
-    struct filter_list list = packet->list;
-    uint8_t *codes = reactor_alloc(list.count);
-    for (size_t i = 0; i < list.count; i++)
-        codes[i] = unsubscribe_one(connection->session, decode_next_filter(&list, NULL));
-    acknowledge(connection, PACKET_UNSUBACK, packet->id, (struct span){codes, list.count});
-    free(codes);
+    struct filter_job *job = connection->waiting->filter_job;
+    if (!do_slice(connection, job))
+        return;
+    connection->waiting->filter_job = NULL;
+    reply_hold_deliveries(connection, false);
+    finish(connection, job);
+}
+
+size_t subscribe_job_size(const struct connection *connection)
+{
+    const struct waiting *waiting = connection->waiting;
+    return waiting != NULL && waiting->filter_job != NULL ? waiting->filter_job->size : 0;
 }

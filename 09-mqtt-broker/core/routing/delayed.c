@@ -1,6 +1,8 @@
 #include "core/routing/delayed.h"
 
 #include "core/routing/mailbox.h"
+#include "core/routing/match.h"
+#include "core/routing/route.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
 #include "core/shard/hooks.h"
@@ -11,6 +13,7 @@
 
 enum {
     RELEASES_PER_TURN = 512,
+    WAIT_FOR_MEMORY_MS = 50,
 };
 
 static void set_timer(struct delayed *delayed)
@@ -21,6 +24,24 @@ static void set_timer(struct delayed *delayed)
     event_loop_schedule(delayed->worker->loop, &delayed->timer, sleep_ms > 0 ? sleep_ms : 1);
 }
 
+/* Delayed messages may themselves be what fills the memory, and then only their going out can make
+ * room. So a quarter of the limit is always there for everything else. */
+static bool has_room_for(struct worker *worker, const struct message *message)
+{
+    const int64_t limit = (int64_t)worker->limits->memory_bytes;
+    const int64_t others =
+        limit - worker_free_memory(worker) - (int64_t)worker->broker->delayed_bytes;
+    const int64_t reserve = worker_reserve_memory(worker);
+    const int64_t room = reserve > limit / 4 - others ? reserve : limit / 4 - others;
+    return route_fan_out_fits(worker, message->topic, room);
+}
+
+/* Its place in the heap is part of its size. */
+static uint64_t size_of(const struct message *message)
+{
+    return message_size(message) + 2 * sizeof(struct delayed_message);
+}
+
 static void release_due(struct timer *timer)
 {
     struct delayed *delayed = CONTAINER_OF(timer, struct delayed, timer);
@@ -28,11 +49,18 @@ static void release_due(struct timer *timer)
     if (worker->stopping)
         return;
     const uint64_t now = clock_now_ms();
+    const uint64_t end_of_slice = worker->routing_work + WORK_PER_SLICE;
     for (size_t i = 0; i < RELEASES_PER_TURN && delayed->heap.count > 0; i++) {
-        if (delayed->heap.items[0].due_at > now || mailboxes_are_full(worker))
+        if (delayed->heap.items[0].due_at > now || mailboxes_are_full(worker) ||
+            worker->routing_work >= end_of_slice)
             break;
+        if (!has_room_for(worker, delayed->heap.items[0].message)) { /* it will be late, not lost */
+            event_loop_schedule(worker->loop, timer, WAIT_FOR_MEMORY_MS);
+            return;
+        }
         const struct delayed_message due = delay_heap_pop(&delayed->heap);
         worker->broker->delayed_count--;
+        worker->broker->delayed_bytes -= size_of(due.message);
         const struct message_content content = message_content_of(due.message);
         hooks_tell_message(worker, NINEMQ_FROM_DELAYED, (struct identity){0}, &content);
         route_internal_publish(worker, content, &(struct commit_extras){.ends_delay_id = due.id});
@@ -54,6 +82,7 @@ void delayed_free(struct worker *worker)
 
 static void keep(struct delayed *delayed, struct delayed_message message)
 {
+    delayed->worker->broker->delayed_bytes += size_of(message.message);
     delay_heap_push(&delayed->heap, message);
     if (delayed->heap.items[0].id == message.id) /* it is the earliest now */
         set_timer(delayed);

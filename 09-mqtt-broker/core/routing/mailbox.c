@@ -1,5 +1,6 @@
 #include "core/routing/mailbox.h"
 
+#include "base/account.h"
 #include "core/routing/match.h"
 #include "core/shard/broker.h"
 #include "reactor/log.h"
@@ -11,6 +12,7 @@ enum {
     FIRST_BATCH_CAPACITY = 8,
     MAX_BATCH_BYTES = 512 * 1024,
     MAX_BYTES_UNDER_WAY = 8 * 1024 * 1024,
+    ALWAYS_RESERVABLE = 256 * 1024,
 };
 
 struct envelope {
@@ -24,6 +26,7 @@ struct batch {
     struct worker *from;
     struct worker *to;
     uint64_t bytes;
+    uint64_t reserved; /* in the memory account, for its deliveries */
     uint32_t count;
     uint32_t capacity;
     bool has_commits;
@@ -33,31 +36,41 @@ struct batch {
 /* One worker's outgoing mail. Each array has a place for every worker. */
 struct mailboxes {
     struct worker *worker;
-    struct batch **open;        /* the batches that are being filled in this turn */
-    struct worker **recipients; /* the answer of mailbox_recipients */
+    struct batch **open;          /* the batches that are being filled in this turn */
+    struct recipient *recipients; /* the answer of mailbox_recipients */
     struct task flush_task;
     bool flush_posted;
-    _Atomic uint64_t bytes_under_way; /* the receiving loops subtract from it */
+    uint64_t max_bytes_under_way;
+    _Atomic uint64_t bytes_under_way; /* the receiving loops subtract from these two */
+    _Atomic uint64_t reserved;
 };
 
+/* An estimate can be far too high. So a loop reserves only its part of the free memory, and then
+ * waits to learn the truth. Otherwise publishers would be refused for memory that nobody needs. */
 bool mailboxes_are_full(const struct worker *worker)
 {
-    return worker->mailboxes->bytes_under_way > MAX_BYTES_UNDER_WAY;
+    const struct mailboxes *mailboxes = worker->mailboxes;
+    const uint64_t reserved = mailboxes->reserved;
+    return mailboxes->bytes_under_way > mailboxes->max_bytes_under_way ||
+           (reserved > ALWAYS_RESERVABLE &&
+            (int64_t)(reserved * worker->broker->worker_count) > worker_free_memory(worker));
 }
 
 /* A retained message goes to every loop, whether or not it has a subscriber there. A subscription
  * that is made meanwhile counts on its arrival: see retained_replay_queue_slice. */
 struct recipients mailbox_recipients(const struct worker *from, struct span topic, bool is_retained)
 {
-    struct worker **workers = from->mailboxes->recipients;
+    struct recipient *loops = from->mailboxes->recipients;
     uint32_t count = 0;
     for (size_t i = 0; i < from->broker->worker_count; i++) {
         struct worker *other = &from->broker->workers[i];
-        if (other != from &&
-            (is_retained || filter_summary_may_match(other->filter_summary, topic)))
-            workers[count++] = other;
+        if (other == from)
+            continue;
+        const size_t subscribers = filter_summary_count(other->filter_summary, topic);
+        if (is_retained || subscribers > 0)
+            loops[count++] = (struct recipient){other, subscribers};
     }
-    return (struct recipients){workers, count};
+    return (struct recipients){loops, count};
 }
 
 /* Back on the sender's loop. */
@@ -72,6 +85,15 @@ static void batch_returned(struct task *task)
     free(batch);
 }
 
+/* On the receiver's loop. Returns whether the sender may have been waiting for this. */
+static bool settle_up(struct mailboxes *senders, const struct batch *batch)
+{
+    account_adjust(-(int64_t)batch->reserved);
+    const uint64_t reserved = atomic_fetch_sub(&senders->reserved, batch->reserved);
+    const uint64_t bytes = atomic_fetch_sub(&senders->bytes_under_way, batch->bytes);
+    return reserved > ALWAYS_RESERVABLE || bytes > senders->max_bytes_under_way;
+}
+
 /* On the receiver's loop. */
 static void batch_arrived(struct task *task)
 {
@@ -84,7 +106,7 @@ static void batch_arrived(struct task *task)
         match_and_offer(worker, publication);
         message_release(publication->message);
     }
-    if (atomic_fetch_sub(&from->mailboxes->bytes_under_way, batch->bytes) > MAX_BYTES_UNDER_WAY)
+    if (settle_up(from->mailboxes, batch))
         worker_wake(from);
     if (batch->has_commits) {
         task->run = batch_returned;
@@ -130,12 +152,12 @@ static struct batch *batch_with_room(struct worker *from, struct worker *to)
     return batch;
 }
 
-void mailbox_send(struct worker *from, struct worker *to, const struct publication *publication,
+void mailbox_send(struct worker *from, struct recipient to, const struct publication *publication,
                   struct commit *commit)
 {
     worker_assert_owner(from);
     struct mailboxes *mailboxes = from->mailboxes;
-    struct batch *batch = batch_with_room(from, to);
+    struct batch *batch = batch_with_room(from, to.worker);
     batch->envelopes[batch->count++] = (struct envelope){
         .publication = {.message = message_keep(publication->message),
                         .source = publication->source},
@@ -143,6 +165,12 @@ void mailbox_send(struct worker *from, struct worker *to, const struct publicati
     };
     batch->has_commits |= commit != NULL;
     batch->bytes += message_size(publication->message);
+    if (to.subscribers > 1) { /* one delivery is smaller than the message, which is counted */
+        const uint64_t estimate = (uint64_t)to.subscribers * MEMORY_PER_DELIVERY;
+        account_adjust((int64_t)estimate);
+        mailboxes->reserved += estimate;
+        batch->reserved += estimate;
+    }
     if (batch->bytes >= MAX_BATCH_BYTES) {
         post_batch(mailboxes, batch);
     } else if (!mailboxes->flush_posted) {
@@ -154,12 +182,14 @@ void mailbox_send(struct worker *from, struct worker *to, const struct publicati
 void mailboxes_init(struct worker *worker)
 {
     const size_t count = worker->broker->worker_count;
+    const uint64_t share = worker->limits->memory_bytes / 16 / count;
     worker->last_arrived = reactor_alloc_zeroed(count * sizeof(uint64_t));
     worker->mailboxes = reactor_alloc(sizeof *worker->mailboxes);
     *worker->mailboxes = (struct mailboxes){
         .worker = worker,
         .open = reactor_alloc_zeroed(count * sizeof(struct batch *)),
-        .recipients = reactor_alloc_zeroed(count * sizeof(struct worker *)),
+        .recipients = reactor_alloc_zeroed(count * sizeof(struct recipient)),
+        .max_bytes_under_way = share < MAX_BYTES_UNDER_WAY ? share : MAX_BYTES_UNDER_WAY,
         .flush_task = {.run = post_open_batches},
     };
 }

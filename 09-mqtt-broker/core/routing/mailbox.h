@@ -16,17 +16,31 @@
 void mailboxes_init(struct worker *worker);
 void mailboxes_free(struct worker *worker);
 
+enum {
+    /* About what one delivery takes until it is on the disk: its slot, its placement and its part
+     * of the record. */
+    MEMORY_PER_DELIVERY = 128,
+};
+
+struct recipient {
+    struct worker *worker;
+    size_t subscribers; /* at most */
+};
+
 /* The other loops that must see one message. The array is good until the next such question. */
 struct recipients {
-    struct worker *const *workers;
+    const struct recipient *loops;
     uint32_t count;
 };
 
 struct recipients mailbox_recipients(const struct worker *from, struct span topic,
                                      bool is_retained);
 
-/* If `commit` is not NULL, it gets the other loop's answer. */
-void mailbox_send(struct worker *from, struct worker *to, const struct publication *publication,
+/* If `commit` is not NULL, it gets the other loop's answer.
+ *
+ * The deliveries will take memory only when the other loop gets to them. Meanwhile this loop could
+ * accept thousands more. So their memory is counted from now on, by an estimate. */
+void mailbox_send(struct worker *from, struct recipient to, const struct publication *publication,
                   struct commit *commit);
 
 /* Whether so much is on its way to other loops that this loop's publishers must wait. The worker's

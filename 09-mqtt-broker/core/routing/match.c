@@ -63,10 +63,26 @@ static void offer_merged(struct targets *targets, struct publication *publicatio
     free(targets->items);
 }
 
+size_t match_count(struct worker *worker, struct span topic)
+{
+    struct subscriptions *all = &worker->subscriptions;
+    size_t count = 0;
+    worker_assert_not_routing(worker);
+    subscriptions_match(all, topic);
+    for (size_t i = 0; i < all->match_count; i++) {
+        const struct list *list = &all->matches[i]->subscriptions;
+        for (const struct list *link = list->next; link != list; link = link->next)
+            count++;
+    }
+    worker->routing_work += count;
+    return count;
+}
+
 void match_and_offer(struct worker *worker, struct publication *publication)
 {
     struct subscriptions *all = &worker->subscriptions;
     struct targets targets = {0};
+    uint64_t work = 0;
     worker_assert_not_routing(worker);
     worker->is_routing = true;
     subscriptions_match(all, publication->message->topic);
@@ -75,6 +91,7 @@ void match_and_offer(struct worker *worker, struct publication *publication)
         for (const struct list *link = list->next; link != list; link = link->next) {
             const struct subscription *match = CONTAINER_OF(link, struct subscription, in_node);
             struct session *session = match->session;
+            work++;
             if (match->kind == SUBSCRIPTION_GROUP)
                 shared_group_offer(match->group, publication);
             else if ((match->options & SUBSCRIBE_NO_LOCAL) && session == publication->publisher)
@@ -87,5 +104,6 @@ void match_and_offer(struct worker *worker, struct publication *publication)
     }
     if (targets.count > 0)
         offer_merged(&targets, publication);
+    worker->routing_work += work + (uint64_t)publication->placements.count * WORK_PER_PLACEMENT;
     worker->is_routing = false;
 }

@@ -1,9 +1,11 @@
 #include "core/routing/route.h"
 
+#include "base/account.h"
+#include "codec/topic.h"
 #include "core/routing/mailbox.h"
 #include "core/routing/match.h"
-#include "core/session/sender.h"
 #include "core/routing/retained_expiry.h"
+#include "core/session/sender.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
 #include "core/shard/upcalls.h"
@@ -55,7 +57,7 @@ static void deliver(struct worker *worker, struct publication *publication,
         *condition = commit_publish(worker, &commit);
     }
     for (uint32_t i = 0; i < others.count; i++)
-        mailbox_send(worker, others.workers[i], publication, condition->pending);
+        mailbox_send(worker, others.loops[i], publication, condition->pending);
 }
 
 bool route_publish(struct worker *worker, struct publication *publication,
@@ -70,10 +72,18 @@ bool route_publish(struct worker *worker, struct publication *publication,
 void route_internal_publish(struct worker *worker, struct message_content content,
                             const struct commit_extras *extras)
 {
+    /* A delayed message was acknowledged to its publisher, so it alone must not be dropped. */
+    const bool is_expendable = extras == NULL || extras->ends_delay_id == 0;
+    if (is_expendable && content.retain && content.payload.length > 0 &&
+        !topic_is_system(content.topic) && worker_reserve_memory(worker) <= 0) {
+        reactor_log_at(REACTOR_LOG_WARNING,
+                       "\"%.*s\" is delivered but not retained: --max-memory is reached",
+                       SPAN_ARGUMENTS(content.topic));
+        content.retain = false;
+    }
     struct message view;
     message_begin_view(&view, &content);
-    /* A delayed message was acknowledged to its publisher, so it alone must not be dropped. */
-    view.is_expendable = extras == NULL || extras->ends_delay_id == 0;
+    view.is_expendable = is_expendable;
     struct ack_condition condition;
     if (!stamp_and_retain(worker, &view, &condition))
         reactor_log("\"%.*s\" is delivered but not retained: --max-retained-bytes is reached",
@@ -93,6 +103,19 @@ struct ack_condition route_to_session(struct session *session, struct message *m
         return condition;
     return commit_publish(
         worker, &(struct publish_commit){.message = message, .placements = publication.placements});
+}
+
+bool route_fan_out_fits(struct worker *worker, struct span topic, int64_t room)
+{
+    /* A delivery takes less than its subscription. So with more free than in use, any number fit.
+     */
+    if (room <= 0 || (uint64_t)room > account_used())
+        return room > 0;
+    uint64_t subscribers = match_count(worker, topic);
+    const struct recipients others = mailbox_recipients(worker, topic, false);
+    for (uint32_t i = 0; i < others.count; i++)
+        subscribers += others.loops[i].subscribers;
+    return subscribers * MEMORY_PER_DELIVERY < (uint64_t)room;
 }
 
 bool route_may_have_audience(struct worker *worker, struct span topic)

@@ -18,6 +18,9 @@
 bool route_publish(struct worker *worker, struct publication *publication,
                    const struct commit_extras *extras, struct ack_condition *condition);
 
+/* Whether `room` bytes are enough for the deliveries of one message to this topic. */
+bool route_fan_out_fits(struct worker *worker, struct span topic, int64_t room);
+
 /* It is false only if nobody subscribes to the topic, on any loop. */
 bool route_may_have_audience(struct worker *worker, struct span topic);
 

@@ -1,6 +1,7 @@
 #include "core/session/retained_replay.h"
 
 #include "base/account.h"
+#include "core/session/backpressure.h"
 #include "core/session/sender.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
@@ -66,6 +67,13 @@ void retained_replay_queue_slice(struct subscription *subscription)
     }
     if (slice.is_last)
         retained_replay_cancel(subscription);
+}
+
+bool retained_replay_has_room(const struct session *session)
+{
+    const struct queue *queue = &session->outbox.queue;
+    return queue->first == queue->end ||
+           !(backpressure_is_high(session) || worker_is_out_of_memory(session->worker));
 }
 
 void retained_replay_continue(struct session *session)

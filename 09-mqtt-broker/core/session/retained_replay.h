@@ -18,4 +18,8 @@ void retained_replay_queue_slice(struct subscription *subscription);
 /* Queues the next slice of the session's oldest replay, which must exist. */
 void retained_replay_continue(struct session *session);
 
+/* Whether the session's queue can take another slice now. If not, it is not empty, and the client's
+ * acknowledgements will make room. */
+bool retained_replay_has_room(const struct session *session);
+
 #endif

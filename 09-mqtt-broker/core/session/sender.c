@@ -45,6 +45,10 @@ static void queue_live(struct session *session, struct publication *publication,
 {
     if (!backpressure_admits(session, publication->source, options.qos))
         return;
+    if (publication->message->is_expendable && worker_reserve_memory(session->worker) <= 0) {
+        drops_note(session, "--max-memory is reached");
+        return;
+    }
     sender_enqueue(session, publication->message, options);
     const bool marks_sent =
         session->key != 0 && takes_messages(session->connection) && sent_mark_suits_newest(session);
@@ -82,7 +86,8 @@ static void remove_delivery(struct session *session, uint64_t number, size_t pro
 
 void sender_remove(struct session *session, uint64_t number)
 {
-    remove_delivery(session, number, message_size(queue_at(&session->outbox.queue, number)->message));
+    remove_delivery(session, number,
+                    message_size(queue_at(&session->outbox.queue, number)->message));
 }
 
 void sender_remove_expired(struct session *session, uint64_t number)
@@ -148,7 +153,7 @@ void sender_pump(struct session *session)
         if (!outbox_is_all_written(&session->outbox)) {
             if (!write_next(session))
                 return;
-        } else if (session->replays == NULL || backpressure_is_high(session)) {
+        } else if (session->replays == NULL || !retained_replay_has_room(session)) {
             return;
         } else if (slices++ < REPLAY_SLICES_PER_TURN) {
             retained_replay_continue(session);

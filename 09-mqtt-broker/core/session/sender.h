@@ -35,8 +35,8 @@ void sender_pump(struct session *session);
  */
 void sender_flush(struct session *session);
 
-/* Takes the client's PUBACK, PUBREC or PUBCOMP. Returns false, and does nothing, if the delivery with
- * that packet id is waiting for another kind of answer. */
+/* Takes the client's PUBACK, PUBREC or PUBCOMP. Returns false, and does nothing, if the delivery
+ * with that packet id is waiting for another kind of answer. */
 bool sender_acknowledged(struct session *session, const struct packet *packet);
 
 /* Takes a delivery out of the outbox for good. */

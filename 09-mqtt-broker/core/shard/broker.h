@@ -45,6 +45,7 @@ struct broker {
 
     /* Written by delayed.c. */
     _Atomic uint64_t delayed_count;
+    _Atomic uint64_t delayed_bytes;
 
     /* Written by backpressure.c. */
     _Atomic uint64_t cycle_broken_at;

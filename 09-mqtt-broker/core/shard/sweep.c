@@ -18,7 +18,8 @@ static void set_timer(struct sweep *sweep)
     if (sweep->due_at == 0 || !list_is_empty(&sweep->link))
         return;
     /* A message has expired once the clock is past its time. */
-    const uint64_t start = sweep->due_at < sweep->rests_until ? sweep->rests_until : sweep->due_at + 1;
+    const uint64_t start =
+        sweep->due_at < sweep->rests_until ? sweep->rests_until : sweep->due_at + 1;
     event_loop_schedule(sweep->worker->loop, &sweep->timer, clock_ms_until(start));
 }
 

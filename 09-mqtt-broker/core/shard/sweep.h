@@ -19,11 +19,11 @@ struct sweep {
     bool (*step)(struct sweep *sweep, uint64_t now);
 
     struct timer timer;
-    struct list link;    /* in worker->sweeps, during a pass */
-    uint64_t due_at;     /* 0 if no message is known to expire */
+    struct list link; /* in worker->sweeps, during a pass */
+    uint64_t due_at;  /* 0 if no message is known to expire */
     uint64_t rests_until;
-    uint64_t cursor;     /* of a pass over a queue */
-    uint32_t steps;      /* in this pass */
+    uint64_t cursor; /* of a pass over a queue */
+    uint32_t steps;  /* in this pass */
 };
 
 /* Main thread, before the worker is used. */

@@ -96,7 +96,7 @@ bool worker_awaits_message(const struct worker *worker, const struct message *me
            message->serial > worker->last_arrived[origin];
 }
 
-bool worker_is_out_of_memory(const struct worker *worker)
+int64_t worker_free_memory(const struct worker *worker)
 {
-    return account_used() >= worker->limits->memory_bytes;
+    return (int64_t)(worker->limits->memory_bytes + account_input()) - (int64_t)account_used();
 }

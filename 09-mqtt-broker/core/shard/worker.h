@@ -63,6 +63,7 @@ struct worker {
 
     /* Written by match.c. */
     bool is_routing;
+    uint64_t routing_work; /* so far; see match.h */
 
     /* Written by route.c. */
     uint64_t last_serial; /* of the messages that started on this loop */
@@ -76,6 +77,9 @@ struct worker {
 
     /* Written by retained_expiry.c. */
     struct retained_expiry *retained_expiry;
+
+    /* Written by shedding.c. */
+    struct shedding *shedding;
 
     /* Written by sweep.c. */
     struct list sweeps; /* those in the middle of a pass */
@@ -159,7 +163,20 @@ void worker_stop(struct worker *worker);
 /* Whether a message that another loop has sent to every loop is still on its way to this one. */
 bool worker_awaits_message(const struct worker *worker, const struct message *message);
 
-/* Any thread. Whether the broker as a whole has reached --max-memory. */
-bool worker_is_out_of_memory(const struct worker *worker);
+/* Any thread. How many more bytes the broker as a whole may take before it reaches --max-memory.
+ * Unacknowledged input is left out, because that is given up first (protocol/shedding.h). */
+int64_t worker_free_memory(const struct worker *worker);
+
+static inline bool worker_is_out_of_memory(const struct worker *worker)
+{
+    return worker_free_memory(worker) <= 0;
+}
+
+/* Wills, events and delayed messages have no publisher that could be refused and try again. They
+ * may use a reserve of an eighth beyond the limit. This is what is left, with that reserve. */
+static inline int64_t worker_reserve_memory(const struct worker *worker)
+{
+    return worker_free_memory(worker) + (int64_t)(worker->limits->memory_bytes / 8);
+}
 
 #endif

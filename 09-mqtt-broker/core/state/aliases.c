@@ -26,10 +26,12 @@ void aliases_set(struct aliases **aliases, uint16_t alias, struct span topic)
     if (old == NULL || alias > old->highest) {
         *aliases = account_alloc_zeroed(sizeof **aliases + alias * sizeof(struct span));
         (*aliases)->highest = alias;
+        (*aliases)->bytes = old != NULL ? old->bytes : 0;
         for (uint16_t i = 0; i < aliases_highest(old); i++)
             (*aliases)->topics[i] = old->topics[i];
         account_free(old);
     }
+    (*aliases)->bytes += topic.length - (*aliases)->topics[alias - 1].length;
     account_replace_span(&(*aliases)->topics[alias - 1], topic);
 }
 

@@ -9,10 +9,12 @@
 enum {
     ALIASES_FROM_CLIENT = 64,
     ALIASES_TO_CLIENT = 16,
+    ALIASES_LONGEST_TO_CLIENT = 256,
 };
 
 struct aliases {
     uint16_t highest;
+    size_t bytes;         /* of all the topics */
     struct span topics[]; /* alias 1 is at index 0 */
 };
 

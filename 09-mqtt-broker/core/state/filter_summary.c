@@ -13,15 +13,13 @@ void filter_summary_remove(struct filter_summary *summary, uint64_t prefix_hash)
     summary->counts[prefix_hash % FILTER_SUMMARY_SLOTS]--;
 }
 
-bool filter_summary_may_match(const struct filter_summary *summary, struct span topic)
+size_t filter_summary_count(const struct filter_summary *summary, struct span topic)
 {
     uint64_t hash = 0;
-    if (summary->counts[hash] > 0 && !topic_is_reserved(topic))
-        return true;
+    size_t count = topic_is_reserved(topic) ? 0 : summary->counts[hash];
     for (struct topic_levels levels = topic_levels_of(topic); !levels.finished;) {
         hash = hash_bytes(hash, topic_next_level(&levels));
-        if (summary->counts[hash % FILTER_SUMMARY_SLOTS] > 0)
-            return true;
+        count += summary->counts[hash % FILTER_SUMMARY_SLOTS];
     }
-    return false;
+    return count;
 }

@@ -28,6 +28,7 @@ struct filter_summary {
 void filter_summary_add(struct filter_summary *summary, uint64_t prefix_hash);
 void filter_summary_remove(struct filter_summary *summary, uint64_t prefix_hash);
 
-bool filter_summary_may_match(const struct filter_summary *summary, struct span topic);
+/* At most this many of the loop's filters match the topic. */
+size_t filter_summary_count(const struct filter_summary *summary, struct span topic);
 
 #endif

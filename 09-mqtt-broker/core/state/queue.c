@@ -3,8 +3,8 @@
 #include "base/account.h"
 
 enum {
-    SMALLEST_CAPACITY = 16,
-    NEVER_SHRINK_BELOW = 1024,
+    USUAL_CAPACITY = 16,
+    AMPLE_CAPACITY = 1024, /* up to here, a ring shrinks only when memory is tight */
 };
 
 struct identifiers *identifiers_new(const uint32_t *values, uint32_t count)
@@ -22,15 +22,31 @@ static void resize(struct queue *queue, uint32_t capacity)
     const struct queue old = *queue;
     queue->slots = account_alloc(capacity * sizeof(struct delivery));
     queue->capacity = capacity;
+    queue->front = 0;
     for (uint64_t number = old.first; number < old.end; number++)
         *queue_at(queue, number) = *queue_at(&old, number);
     account_free(old.slots);
 }
 
+/* Doubling copies the least. But one message can fill ten thousand rings at once, and doubling them
+ * all could double the broker's memory. So when memory is tight, a ring grows by an eighth. */
+static uint32_t larger_capacity(uint32_t capacity)
+{
+    if (account_is_tight())
+        return capacity + capacity / 8 + 2;
+    return capacity < USUAL_CAPACITY / 2 ? USUAL_CAPACITY : 2 * capacity;
+}
+
+static bool should_shrink(const struct queue *queue)
+{
+    return queue->capacity > USUAL_CAPACITY && queue->end - queue->first < queue->capacity / 4 &&
+           (queue->capacity > AMPLE_CAPACITY || account_is_tight());
+}
+
 static struct delivery *add_slot(struct queue *queue)
 {
     if (queue->end - queue->first == queue->capacity)
-        resize(queue, queue->capacity > 0 ? 2 * queue->capacity : SMALLEST_CAPACITY);
+        resize(queue, larger_capacity(queue->capacity));
     return queue_at(queue, queue->end++);
 }
 
@@ -67,14 +83,15 @@ void queue_skip_to(struct queue *queue, uint64_t number)
 
 static void drop_leading_holes(struct queue *queue)
 {
-    while (queue->first < queue->end && queue_at(queue, queue->first)->message == NULL)
+    while (queue->first < queue->end && queue_at(queue, queue->first)->message == NULL) {
         queue->first++;
+        queue->front = queue->front + 1 < queue->capacity ? queue->front + 1 : 0;
+    }
     if (queue->first == queue->end) {
         account_free(queue->slots);
         queue->slots = NULL;
         queue->capacity = 0;
-    } else if (queue->capacity > NEVER_SHRINK_BELOW &&
-               queue->end - queue->first < queue->capacity / 4) {
+    } else if (should_shrink(queue)) {
         resize(queue, queue->capacity / 2);
     }
 }

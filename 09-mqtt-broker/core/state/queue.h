@@ -56,14 +56,16 @@ struct queue {
     uint64_t first; /* the number of the front slot, which is never a hole */
     uint64_t end;   /* the number that the next delivery gets */
     uint64_t message_bytes;
-    uint32_t capacity; /* 0 or a power of two */
+    uint32_t capacity;
+    uint32_t front; /* the index of the front slot */
     uint32_t qos_0_bytes;
 };
 
 /* For first <= number < end. The pointer is good until the queue next changes. */
 static inline struct delivery *queue_at(const struct queue *queue, uint64_t number)
 {
-    return &queue->slots[number & (queue->capacity - 1)];
+    const size_t index = queue->front + (size_t)(number - queue->first);
+    return &queue->slots[index < queue->capacity ? index : index - queue->capacity];
 }
 
 /* What the queue counts for against --max-queue-bytes. */
