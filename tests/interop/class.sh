@@ -28,9 +28,14 @@ has_row() {
 }
 
 # Whatever the marker starts inherits CLASS_TEST, so /proc shows if any of it is left.
-export CLASS_TEST="$work"
-count_left() {
-    env -u CLASS_TEST sh -c 'grep -lsxzF "CLASS_TEST=$1" /proc/[0-9]*/environ' sh "$work" | grep -c . || true
+expect_none_left() {
+    ! grep -lsxzF "CLASS_TEST=$work" /proc/[0-9]*/environ | grep . || fail "processes are left behind"
+}
+
+# mark MAKE-VARIABLES...
+mark() {
+    CLASS_TEST=$work make -s mark CLASS="$class" TO="$marks" "$@" >"$work/mark.log"
+    expect_none_left
 }
 
 copy_stage 04-epoll-lt '张 三/homework 2'
@@ -51,9 +56,8 @@ fingerprint() {
     find "$class" -type f -exec cksum {} + | sort
 }
 before=$(fingerprint)
-make -s mark STAGE=04 CLASS="$class" TO="$marks" WEIGHTS="$work/weights" >"$work/mark.log"
+mark STAGE=04 WEIGHTS="$work/weights"
 [ "$(fingerprint)" = "$before" ] || fail "the students' folders have changed"
-[ "$(count_left)" = 0 ] || fail "processes are left behind"
 
 [ "$(wc -l <"$marks/marks.csv")" = 8 ] || fail "marks.csv does not have seven students"
 has marks.csv 'student,total,echo,model'
@@ -78,12 +82,12 @@ grep -qF 'notes.txt is not a folder' "$work/mark.log" || fail "it passes over a 
 class="$work/slow class"
 mkdir -p "$class/stuck"
 printf 'server:\n\ttouch "%s/began"; setsid sleep 100 & sleep 100\n' "$work" >"$class/stuck/Makefile"
-make -s mark STAGE=04 CLASS="$class" TO="$marks" LIMIT=1 >"$work/mark.log"
+mark STAGE=04 LIMIT=1
 has summary.txt 'stuck: the build was stopped: it ran for over 1 s'
 rm -f "$work/began"
-start mark env TMPDIR="$work" build/plain/tests/class/programs/mark 04 '' "$class" "$marks" '' 1 ''
+start mark env TMPDIR="$work" CLASS_TEST="$work" build/plain/tests/class/programs/mark 04 '' "$class" "$marks" '' 1 ''
 await "the build to begin" test -e "$work/began"
 ! end TERM mark || fail "an interrupted marking exits with 0"
 has_row 'stuck,,*'
-[ "$(count_left)" = 0 ] || fail "processes are left behind"
+expect_none_left
 echo "make mark gave every folder its mark and its reason, and left no process behind"
