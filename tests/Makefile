@@ -39,7 +39,7 @@ check: have-criterion ## Mark a server by a stage's black-box tests: STAGE=04 SE
 
 mark: have-criterion ## Build and mark each folder of a class: STAGE=04 or STEP=04.2, CLASS=DIR TO=DIR
 	@$(MAKE) -s $(PARALLEL) build/plain/tests/class/programs/mark $(if $(STAGE),check-tools)
-	@$(if $(STEP),tests/learn/learn.sh prepare "$$STEP")
+	@$(if $(STEP),tests/learn/judge.sh prepare "$$STEP")
 	@tests/harness/in-scratch.sh build/plain/tests/class/programs/mark '$(if $(STAGE),$(NUMBER))' \
 	    "$$STEP" "$$CLASS" "$$TO" "$$WEIGHTS" '$(JOBS)' "$$LIMIT"
 

@@ -8,7 +8,7 @@
  * start-up contract. */
 bool results_take_tests(char *table, struct marks *marks, size_t group, const char *name);
 
-/* `verdicts` and `causes` are the stdout and stderr of `learn.sh judge`. */
+/* `verdicts` and `causes` are the stdout and stderr of `judge.sh judge`. */
 void results_take_steps(char *verdicts, const char *causes, struct marks *marks,
                         const struct scheme *scheme);
 

@@ -107,7 +107,7 @@ struct scheme scheme_of_step(const char *step, const char *weights_path)
 {
     struct scheme known = {.step = step};
     char *lines =
-        process_output(process_run("tests/learn/learn.sh", WORDS("judge", step, scratch_folder())));
+        process_output(process_run("tests/learn/judge.sh", WORDS("judge", step, scratch_folder())));
     int total = 0;
     for (const char *line; (line = strsep(&lines, "\n")) && *line; total++) {
         const char *stage = scratch_printf("%.2s", line + strlen("FAIL "));

@@ -14,7 +14,7 @@
 
 enum {
     MOST_QUOTED_BYTES = 100 * 1000, /* of one command's output, in the report */
-    DOES_NOT_BUILD = 3              /* an exit status of learn.sh */
+    DOES_NOT_BUILD = 3              /* an exit status of judge.sh */
 };
 
 struct marking {
@@ -115,7 +115,7 @@ static void check_steps(struct marking *marking, const char *source)
     harness_must(setenv("NINESTEP_REPLAYS", marking->submission->results, true), "setenv");
     struct printed printed =
         run(marking, "the check of the steps",
-            WORDS("tests/learn/learn.sh", "judge", scheme->step, source), marking->place, true);
+            WORDS("tests/learn/judge.sh", "judge", scheme->step, source), marking->place, true);
     if (printed.outcome.status == DOES_NOT_BUILD)
         marks_add_reason(marking->marks, "it does not build");
     else

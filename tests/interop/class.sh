@@ -90,4 +90,14 @@ await "the build to begin" test -e "$work/began"
 ! end TERM mark || fail "an interrupted marking exits with 0"
 has_row 'stuck,,*'
 expect_none_left
+
+# Homework from `make learn`: one student has done the steps, and one has not done the last.
+class="$work/learners"
+make -s learn STEP=01.4 WORK="$class/done" >/dev/null
+make -s learn STEP=01.3 WORK="$class/behind" >/dev/null
+mark STEP=01.3
+has_row 'student,total,01'
+has_row 'done,100,100'
+has_row 'behind,66.67,66.67'
+has summary.txt '   1  01.3 '
 echo "make mark gave every folder its mark and its reason, and left no process behind"
