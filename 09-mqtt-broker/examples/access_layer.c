@@ -160,20 +160,6 @@ static bool open_journal(const char *path)
     return journal >= 0 && (last == '\n' || write(journal, "\n", 1) == 1);
 }
 
-/* Takes "NAME VALUE" out of the arguments, and returns the value, or "". */
-static const char *take_flag(int *argc, char **argv, const char *name)
-{
-    for (int i = 1; i + 1 < *argc; i++) {
-        const char *value = argv[i + 1];
-        if (strcmp(argv[i], name) == 0) {
-            *argc -= 2;
-            memmove(argv + i, argv + i + 2, (size_t)(*argc - i) * sizeof *argv);
-            return value;
-        }
-    }
-    return "";
-}
-
 int main(int argc, char **argv)
 {
     static const char *const filters[] = {"up/#", NULL};
@@ -182,17 +168,25 @@ int main(int argc, char **argv)
                                        .offline = offline,
                                        .message = on_message,
                                        .message_filters = filters};
-    if (ninemq_prepare_process() != 0)
-        return 1;
-    if (!load_devices(take_flag(&argc, argv, "--devices"))) {
-        ninemq_log("--devices FILE must name a readable file of \"ID TOKEN\" lines");
+    bool has_devices = false;
+    bool has_journal = false;
+    int kept = 1; /* our two flags are taken out, and the broker gets the rest */
+    for (int i = 1; i < argc; i++) {
+        if (i + 1 < argc && strcmp(argv[i], "--devices") == 0)
+            has_devices = load_devices(argv[++i]);
+        else if (i + 1 < argc && strcmp(argv[i], "--journal") == 0)
+            has_journal = open_journal(argv[++i]);
+        else
+            argv[kept++] = argv[i];
+    }
+    if (!has_devices || !has_journal) {
+        ninemq_log("%s", has_devices
+                             ? "give --journal FILE, a file that we can write"
+                             : "give --devices FILE, a readable file of \"ID TOKEN\" lines");
         return 2;
     }
-    if (!open_journal(take_flag(&argc, argv, "--journal"))) {
-        ninemq_log("--journal FILE must name a file that we can write");
-        return 2;
-    }
-    const int status = ninemq_start(&broker, argc, argv, &hooks);
+    const int status =
+        ninemq_prepare_process() != 0 ? 1 : ninemq_start(&broker, kept, argv, &hooks);
     if (broker == NULL)
         return status;
     pthread_t reader;

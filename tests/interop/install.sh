@@ -50,7 +50,7 @@ check_manuals() {
 
 check_service() {
     unit=$prefix/lib/systemd/system/ninemq.service
-    ninemq --config "$prefix/share/doc/ninestep/ninemq.conf" --check-config >/dev/null ||
+    ninemq --config "$prefix/share/doc/ninestep/ninemq.conf" --data-dir data --check-config >/dev/null ||
         fail "the sample configuration is refused"
     grep -qF "ExecStart=$prefix/bin/ninemq " "$unit" || fail "the unit starts some other ninemq"
     if ! command -v systemd-analyze >/dev/null; then

@@ -84,3 +84,19 @@ Test(process, a_password_file_is_refused_rather_than_ignored_beside_a_login_hook
     cr_assert_eq(run->status, 2);
     cr_assert_eq(process_count_log(run, "checks logins itself"), 1);
 }
+
+Test(process, the_program_is_told_when_the_data_folder_fails)
+{
+    puppet = process_start_server(stage_program_path("library", "puppet"),
+                                  WORDS("--data-dir", scratch_folder()),
+                                  &(struct process_limits){.file_bytes = 1 << 20});
+    peer_send_publish(puppet_client("a"),
+                      (struct wire_message){.topic = "t",
+                                            .payload = scratch_allocate(2 << 20),
+                                            .length = 2 << 20,
+                                            .qos = 1,
+                                            .retain = true});
+    cr_assert_eq(process_wait(puppet), 1);
+    cr_assert_eq(process_count_log(puppet, "puppet: the data folder has failed;"), 1);
+    cr_assert_eq(process_count_log(puppet, "stopping;"), 1);
+}

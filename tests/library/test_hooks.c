@@ -154,6 +154,31 @@ Test(hooks, a_slow_answer_holds_back_its_own_publisher_and_nobody_else)
     process_stop(puppet);
 }
 
+Test(hooks, the_broker_stops_reading_from_a_publisher_that_waits_for_an_answer)
+{
+    enum {
+        FAR_TOO_MUCH = 64 << 20
+    };
+    puppet_start(WORDS("--threads", "1"));
+    struct peer *flooder = puppet_client("a");
+    send_to_hook(flooder, "later", 0);
+    struct wire wire = {0};
+    wire_put_publish(&wire, (struct wire_message){
+                                .topic = "t", .payload = scratch_allocate(65536), .length = 65536});
+    size_t sent = 0;
+    for (int fruitless_turns = 0; fruitless_turns < 50 && sent < FAR_TOO_MUCH;) {
+        const size_t at = sent % wire.length;
+        const size_t count = tcp_send_some(flooder->fd, wire.bytes + at, wire.length - at);
+        sent += count;
+        fruitless_turns = count > 0 ? 0 : fruitless_turns + 1;
+        peer_ping(watcher);
+    }
+    cr_assert_lt(sent, FAR_TOO_MUCH);
+    puppet_answer(1, "accept");
+    peer_expect(watcher, "hook/t", "later");
+    process_stop(puppet);
+}
+
 Test(hooks, a_repeated_qos_2_publish_is_asked_about_once_even_if_it_was_discarded)
 {
     const char *const *flags = WORDS("--data-dir", scratch_folder());

@@ -114,6 +114,11 @@ static void offline(void *context, const struct ninemq_client *client, enum nine
     ninemq_log("presence %s %s; %s", client->id, names[reason], cause);
 }
 
+static void failed(void *context)
+{
+    ninemq_log("%s: the data folder has failed;", (const char *)context);
+}
+
 static void completed(void *context, int result)
 {
     (void)context;
@@ -194,6 +199,7 @@ int main(int argc, char **argv)
         .offline = offline,
         .message = on_message,
         .message_filters = filters,
+        .failed = failed,
         .message_timeout_ms = timeout != NULL ? (uint32_t)strtoul(timeout, NULL, 10) : 600000,
     };
     struct ninemq *broker;

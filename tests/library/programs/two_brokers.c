@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -133,6 +134,43 @@ static void stop_under_load(struct ninemq *broker)
     ninemq_free(broker);
 }
 
+static sem_t loop_may_go_on;
+static atomic_int last_result;
+
+static void block_the_loop(void *context, int result)
+{
+    (void)context;
+    last_result = result;
+    sem_wait(&loop_may_go_on);
+}
+
+static void count_refusal(void *refusals, int result)
+{
+    *(atomic_int *)refusals += result == -EAGAIN;
+}
+
+/* The first call is too large, and its completion stops the loop, so the others pile up behind it.
+ */
+static void overload(struct ninemq *broker)
+{
+    enum {
+        MEBIBYTE = 1 << 20
+    };
+    static atomic_int refusals;
+    struct ninemq_message message = {"$big", scratch_allocate(17 * (size_t)MEBIBYTE),
+                                     17 * (size_t)MEBIBYTE, 0, false};
+    sem_init(&loop_may_go_on, 0, 0);
+    ninemq_publish(broker, &message, block_the_loop, NULL);
+    while (last_result == 0)
+        usleep(1000);
+    require(last_result == -EMSGSIZE, "a message past --max-packet-size did not get -EMSGSIZE");
+    message.length = MEBIBYTE;
+    for (int i = 0; i < 66; i++)
+        ninemq_publish(broker, &message, count_refusal, &refusals);
+    require(refusals == 2, "calls past 64 MiB did not get -EAGAIN");
+    sem_post(&loop_may_go_on);
+}
+
 static void require_untouched_signals(void)
 {
     const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGUSR1};
@@ -173,6 +211,7 @@ int main(void)
     peer_expect_quiet(bystander);
     ninemq_publish(second, &(struct ninemq_message){"still", "here", 4, 1, false}, NULL, NULL);
     peer_take(bystander, "still", "here");
+    overload(second);
     require(ninemq_stop(second) == 0, "the second stop failed");
     ninemq_free(second);
     return 0;
