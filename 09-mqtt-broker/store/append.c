@@ -46,7 +46,7 @@ static uint64_t append(struct store *store, struct record record, uint64_t *stor
 {
     lock_acquire(&store->lock);
     assert(!store->stopping && "the store is being closed");
-    if (record.type == RECORD_PUBLISH && stored_at != NULL)
+    if (record_is_publish(&record) && stored_at != NULL)
         record = record_for_publish(record.publish, distance_to_copy(store, stored_at));
     else if (stored_at != NULL)
         *stored_at = store->appended + 1;

@@ -73,6 +73,7 @@ void changes_of(const struct record *record,
         tell(listener, named(CHANGE_CLEAR, PLACE_SUBSCRIPTION, key, record->subscription->filter));
         break;
     case RECORD_PUBLISH:
+    case RECORD_ENQUEUE:
     case RECORD_REPUBLISH:
         tell_publish(listener, record->publish);
         break;

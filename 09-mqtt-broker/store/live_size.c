@@ -178,11 +178,21 @@ static double draw_scale(uint64_t position, uint64_t size, size_t entry_count)
     return draw * spacing < (double)size * UINT32_MAX ? spacing / (double)size : 0;
 }
 
+/* Its entries can only make a record's chance smaller, so the draw here leaves them out. */
+bool live_size_pass_over(struct live_size *estimate, struct span bytes)
+{
+    if (record_type_at(bytes.data) != RECORD_ENQUEUE ||
+        draw_scale(estimate->position, bytes.length, 0) > 0)
+        return false;
+    estimate->position += bytes.length;
+    estimate->total_bytes += bytes.length;
+    return true;
+}
+
 void live_size_count(struct live_size *estimate, const struct record *record, size_t size)
 {
     const uint64_t position = estimate->position;
-    const bool is_publish = record->type == RECORD_PUBLISH || record->type == RECORD_REPUBLISH;
-    const size_t entry_count = is_publish ? record->publish->entry_count : 0;
+    const size_t entry_count = record_is_publish(record) ? record->publish->entry_count : 0;
     struct counting counting = {
         .estimate = estimate,
         .size = size,
@@ -192,7 +202,7 @@ void live_size_count(struct live_size *estimate, const struct record *record, si
 
     uint64_t message_bytes = 0;
     double message_scale = counting.scale;
-    if (record->type == RECORD_PUBLISH) {
+    if (record->type == RECORD_PUBLISH || record->type == RECORD_ENQUEUE) {
         message_bytes = MESSAGE_OVERHEAD_BYTES + record_message_size(&record->publish->message);
     } else if (record->type == RECORD_RETAIN || record->type == RECORD_WILL) {
         message_bytes = size;

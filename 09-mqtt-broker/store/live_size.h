@@ -26,6 +26,11 @@ struct live_size {
 };
 
 void live_size_count(struct live_size *estimate, const struct record *record, size_t size);
+
+/* Most records clear no place and are not sampled, so there is no need to decode them. If this is
+ * such a record, it is counted and the result is true. Otherwise call live_size_count. */
+bool live_size_pass_over(struct live_size *estimate, struct span bytes);
+
 void live_size_free(struct live_size *estimate);
 
 /* True when a compaction would drop more than it keeps. Each one then at least halves what it

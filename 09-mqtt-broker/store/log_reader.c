@@ -65,7 +65,7 @@ static const char *apply(struct log_reader *reader, struct span bytes)
     const char *rule = record_decode(&reader->decoder, bytes, &record);
     if (rule == NULL)
         rule = replay_state_apply(&reader->state, &record, bytes.data);
-    if (rule == NULL && reader->live_size != NULL)
+    if (rule == NULL && reader->live_size != NULL && !live_size_pass_over(reader->live_size, bytes))
         live_size_count(reader->live_size, &record, bytes.length);
     return rule;
 }

@@ -26,7 +26,8 @@ enum record_type {
     /* A publish whose message is in an earlier record of the same file. `key` is the message's
      * size, and `number` is how many bytes before this record that one starts. */
     RECORD_REPUBLISH = 14,
-    RECORD_CLOCK = 15, /* the steady clock; the date at the same moment */
+    RECORD_CLOCK = 15,   /* the steady clock; the date at the same moment */
+    RECORD_ENQUEUE = 16, /* nothing; it is the usual publish, which only adds entries */
 };
 
 enum {
@@ -70,6 +71,19 @@ struct record_decoder {
 static inline size_t record_message_size(const struct message_content *message)
 {
     return message->topic.length + message->properties.length + message->payload.length;
+}
+
+/* Whether `publish` is the member of the record's union that is in use. */
+static inline bool record_is_publish(const struct record *record)
+{
+    return record->type == RECORD_PUBLISH || record->type == RECORD_ENQUEUE ||
+           record->type == RECORD_REPUBLISH;
+}
+
+/* The type of the sound record that starts here. Every type is a number of one byte. */
+static inline enum record_type record_type_at(const uint8_t *head)
+{
+    return (enum record_type)head[RECORD_HEAD_BYTES];
 }
 
 struct record record_for_clock(struct clock_mark mark);

@@ -135,10 +135,8 @@ static void take_entries(struct cursor *cursor, struct record_decoder *decoder)
     decoder->publish.entry_count = count;
 }
 
-/* All of a publish but its message. */
-static void take_places(struct cursor *cursor, struct record_decoder *decoder)
+static void take_extras(struct cursor *cursor, struct store_publish *publish)
 {
-    struct store_publish *publish = &decoder->publish;
     publish->inbound_key = take_number(cursor);
     publish->inbound_id = (uint16_t)take_at_most(cursor, UINT16_MAX);
     publish->delay_id = take_number(cursor);
@@ -147,7 +145,6 @@ static void take_places(struct cursor *cursor, struct record_decoder *decoder)
     publish->ends_will_key = take_number(cursor);
     publish->moved_key = take_number(cursor);
     publish->moved_number = take_number(cursor);
-    take_entries(cursor, decoder);
 }
 
 static void take_details(struct cursor *cursor, struct record_decoder *decoder,
@@ -164,10 +161,14 @@ static void take_details(struct cursor *cursor, struct record_decoder *decoder,
         record->subscription = &decoder->subscription;
         break;
     case RECORD_PUBLISH:
+    case RECORD_ENQUEUE:
     case RECORD_REPUBLISH:
-        if (record->type == RECORD_PUBLISH)
+        decoder->publish = (struct store_publish){0};
+        if (record->type != RECORD_REPUBLISH)
             take_message(cursor, &decoder->publish.message);
-        take_places(cursor, decoder);
+        if (record->type != RECORD_ENQUEUE)
+            take_extras(cursor, &decoder->publish);
+        take_entries(cursor, decoder);
         record->publish = &decoder->publish;
         break;
     case RECORD_REMOVE_RUN:
@@ -187,7 +188,7 @@ const char *record_decode(struct record_decoder *decoder, struct span bytes, str
 {
     struct cursor cursor = {.rest = span_after(bytes, RECORD_HEAD_BYTES)};
     const uint64_t type = take_number(&cursor);
-    if (type < RECORD_QUEUE || type > RECORD_CLOCK)
+    if (type < RECORD_QUEUE || type > RECORD_ENQUEUE)
         return "a record is of an unknown type";
 
     *record = (struct record){.type = (enum record_type)type};

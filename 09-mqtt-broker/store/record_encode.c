@@ -1,5 +1,8 @@
 /* From a record to its bytes. The loops run this while they hold the store's lock, so it only
- * copies: the checksums come later, on the store's thread. */
+ * copies. The checksums are added later, on the store's thread.
+ *
+ * The buffer is first given room for the longest that the record could be. Each put function then
+ * writes at a cursor without a check, and returns the cursor for the next. */
 #include "store/record.h"
 
 #include "reactor/memory.h"
@@ -7,33 +10,25 @@
 
 enum {
     LONGEST_NUMBER_BYTES = 10,
+    LONGEST_IDENTIFIER_BYTES = 5,
+    MOST_NUMBERS = 17, /* in a record, apart from its entries; a publish has that many */
+    NUMBERS_IN_AN_ENTRY = 4,
 };
 
-/* Returns where the next `count` bytes may be put. */
-static inline uint8_t *make_room(struct record_buffer *buffer, size_t count)
-{
-    if (buffer->capacity - buffer->length < count) {
-        buffer->capacity = 2 * buffer->capacity + count;
-        buffer->data = reactor_realloc(buffer->data, buffer->capacity);
-    }
-    return buffer->data + buffer->length;
-}
-
 /* Each byte carries seven bits, lowest first, as in MQTT's Remaining Length. */
-static inline void put_number(struct record_buffer *buffer, uint64_t number)
+static uint8_t *put_number(uint8_t *cursor, uint64_t number)
 {
-    uint8_t *cursor = make_room(buffer, LONGEST_NUMBER_BYTES);
     for (; number >= 0x80; number >>= 7)
         *cursor++ = (uint8_t)(number | 0x80);
     *cursor++ = (uint8_t)number;
-    buffer->length = (size_t)(cursor - buffer->data);
+    return cursor;
 }
 
-static void put_bytes(struct record_buffer *buffer, struct span bytes)
+static uint8_t *put_bytes(uint8_t *cursor, struct span bytes)
 {
-    put_number(buffer, bytes.length);
-    uint8_t *cursor = make_room(buffer, bytes.length);
-    buffer->length += span_copy(&cursor, bytes).length;
+    cursor = put_number(cursor, bytes.length);
+    span_copy(&cursor, bytes);
+    return cursor;
 }
 
 static unsigned flags_of(uint8_t qos, bool retain)
@@ -41,80 +36,132 @@ static unsigned flags_of(uint8_t qos, bool retain)
     return qos | (retain ? RECORD_RETAIN_BIT : 0U);
 }
 
-static void put_message(struct record_buffer *buffer, const struct message_content *message)
+static uint8_t *put_message(uint8_t *cursor, const struct message_content *message)
 {
-    put_number(buffer, flags_of(message->qos, message->retain));
-    put_number(buffer, message->expires_at);
-    put_bytes(buffer, message->topic);
-    put_bytes(buffer, message->properties);
-    put_bytes(buffer, message->payload);
+    cursor = put_number(cursor, flags_of(message->qos, message->retain));
+    cursor = put_number(cursor, message->expires_at);
+    cursor = put_bytes(cursor, message->topic);
+    cursor = put_bytes(cursor, message->properties);
+    return put_bytes(cursor, message->payload);
 }
 
-static void put_queue(struct record_buffer *buffer, const struct store_queue *queue)
+static uint8_t *put_queue(uint8_t *cursor, const struct store_queue *queue)
 {
-    put_number(buffer, queue->is_group);
-    put_number(buffer, queue->expiry_seconds);
-    put_number(buffer, queue->offline_since);
-    put_bytes(buffer, queue->name);
-    put_bytes(buffer, queue->user);
+    cursor = put_number(cursor, queue->is_group);
+    cursor = put_number(cursor, queue->expiry_seconds);
+    cursor = put_number(cursor, queue->offline_since);
+    cursor = put_bytes(cursor, queue->name);
+    return put_bytes(cursor, queue->user);
 }
 
-static void put_entry(struct record_buffer *buffer, const struct store_entry *entry)
+static uint8_t *put_subscription(uint8_t *cursor, const struct store_subscription *subscription)
 {
-    put_number(buffer, entry->key);
-    put_number(buffer, entry->number);
-    put_number(buffer,
-               flags_of(entry->qos, entry->retain) | (entry->marks_sent ? RECORD_SENT_BIT : 0U));
-    put_number(buffer, entry->identifier_count);
-    for (uint32_t i = 0; i < entry->identifier_count; i++)
-        put_number(buffer, entry->identifiers[i]);
+    cursor = put_bytes(cursor, subscription->filter);
+    cursor = put_number(cursor, subscription->options);
+    return put_number(cursor, subscription->identifier);
 }
 
-/* All of a publish but its message. */
-static void put_places(struct record_buffer *buffer, const struct store_publish *publish)
+static uint8_t *put_extras(uint8_t *cursor, const struct store_publish *publish)
 {
-    put_number(buffer, publish->inbound_key);
-    put_number(buffer, publish->inbound_id);
-    put_number(buffer, publish->delay_id);
-    put_number(buffer, publish->due_at);
-    put_number(buffer, publish->ends_delay_id);
-    put_number(buffer, publish->ends_will_key);
-    put_number(buffer, publish->moved_key);
-    put_number(buffer, publish->moved_number);
-    put_number(buffer, publish->entry_count);
-    for (size_t i = 0; i < publish->entry_count; i++)
-        put_entry(buffer, &publish->entries[i]);
+    cursor = put_number(cursor, publish->inbound_key);
+    cursor = put_number(cursor, publish->inbound_id);
+    cursor = put_number(cursor, publish->delay_id);
+    cursor = put_number(cursor, publish->due_at);
+    cursor = put_number(cursor, publish->ends_delay_id);
+    cursor = put_number(cursor, publish->ends_will_key);
+    cursor = put_number(cursor, publish->moved_key);
+    return put_number(cursor, publish->moved_number);
 }
 
-static void put_details(struct record_buffer *buffer, const struct record *record)
+static uint8_t *put_entries(uint8_t *cursor, const struct store_publish *publish)
+{
+    cursor = put_number(cursor, publish->entry_count);
+    for (size_t i = 0; i < publish->entry_count; i++) {
+        const struct store_entry *entry = &publish->entries[i];
+        cursor = put_number(cursor, entry->key);
+        cursor = put_number(cursor, entry->number);
+        cursor = put_number(cursor, flags_of(entry->qos, entry->retain) |
+                                        (entry->marks_sent ? RECORD_SENT_BIT : 0U));
+        cursor = put_number(cursor, entry->identifier_count);
+        for (uint32_t j = 0; j < entry->identifier_count; j++)
+            cursor = put_number(cursor, entry->identifiers[j]);
+    }
+    return cursor;
+}
+
+static uint8_t *put_details(uint8_t *cursor, const struct record *record)
 {
     switch (record->type) {
     case RECORD_QUEUE:
-        put_queue(buffer, record->queue);
-        break;
+        return put_queue(cursor, record->queue);
     case RECORD_SUBSCRIBE:
     case RECORD_UNSUBSCRIBE:
-        put_bytes(buffer, record->subscription->filter);
-        put_number(buffer, record->subscription->options);
-        put_number(buffer, record->subscription->identifier);
-        break;
+        return put_subscription(cursor, record->subscription);
     case RECORD_PUBLISH:
-        put_message(buffer, &record->publish->message);
-        put_places(buffer, record->publish);
-        break;
+    case RECORD_ENQUEUE:
     case RECORD_REPUBLISH:
-        put_places(buffer, record->publish);
-        break;
+        if (record->type != RECORD_REPUBLISH)
+            cursor = put_message(cursor, &record->publish->message);
+        if (record->type != RECORD_ENQUEUE)
+            cursor = put_extras(cursor, record->publish);
+        return put_entries(cursor, record->publish);
     case RECORD_REMOVE_RUN:
-        put_number(buffer, record->run_length);
-        break;
+        return put_number(cursor, record->run_length);
     case RECORD_RETAIN:
     case RECORD_WILL:
-        put_message(buffer, record->message);
-        break;
+        return put_message(cursor, record->message);
     default:
-        break;
+        return cursor;
     }
+}
+
+static size_t most_bytes_of_entries(const struct store_publish *publish)
+{
+    size_t bytes = publish->entry_count * NUMBERS_IN_AN_ENTRY * LONGEST_NUMBER_BYTES;
+    for (size_t i = 0; i < publish->entry_count; i++)
+        bytes += (size_t)publish->entries[i].identifier_count * LONGEST_IDENTIFIER_BYTES;
+    return bytes;
+}
+
+/* The most that the record's strings and entries can take. */
+static size_t most_variable_bytes(const struct record *record)
+{
+    switch (record->type) {
+    case RECORD_QUEUE:
+        return record->queue->name.length + record->queue->user.length;
+    case RECORD_SUBSCRIBE:
+    case RECORD_UNSUBSCRIBE:
+        return record->subscription->filter.length;
+    case RECORD_PUBLISH:
+    case RECORD_ENQUEUE:
+        return record_message_size(&record->publish->message) +
+               most_bytes_of_entries(record->publish);
+    case RECORD_REPUBLISH:
+        return most_bytes_of_entries(record->publish);
+    case RECORD_RETAIN:
+    case RECORD_WILL:
+        return record_message_size(record->message);
+    default:
+        return 0;
+    }
+}
+
+void record_encode(struct record_buffer *buffer, const struct record *record)
+{
+    const size_t most =
+        RECORD_HEAD_BYTES + MOST_NUMBERS * LONGEST_NUMBER_BYTES + most_variable_bytes(record);
+    if (buffer->capacity - buffer->length < most) {
+        buffer->capacity = 2 * buffer->capacity + most;
+        buffer->data = reactor_realloc(buffer->data, buffer->capacity);
+    }
+
+    uint8_t *head = buffer->data + buffer->length;
+    uint8_t *cursor = put_number(head + RECORD_HEAD_BYTES, record->type);
+    cursor = put_number(cursor, record->key);
+    cursor = put_number(cursor, record->number);
+    cursor = put_details(cursor, record);
+    little_store32(head, (uint32_t)(cursor - head - RECORD_HEAD_BYTES));
+    buffer->length += (size_t)(cursor - head);
 }
 
 struct record record_for_clock(struct clock_mark mark)
@@ -129,21 +176,12 @@ struct record record_for_queue(const struct store_queue *queue)
 
 struct record record_for_publish(const struct store_publish *publish, uint64_t distance)
 {
-    if (distance == 0)
-        return (struct record){.type = RECORD_PUBLISH, .publish = publish};
-    return (struct record){RECORD_REPUBLISH, record_message_size(&publish->message), distance,
+    if (distance != 0)
+        return (struct record){RECORD_REPUBLISH, record_message_size(&publish->message), distance,
+                               .publish = publish};
+    const bool has_extras = publish->inbound_key != 0 || publish->delay_id != 0 ||
+                            publish->ends_delay_id != 0 || publish->ends_will_key != 0 ||
+                            publish->moved_key != 0;
+    return (struct record){.type = has_extras ? RECORD_PUBLISH : RECORD_ENQUEUE,
                            .publish = publish};
-}
-
-void record_encode(struct record_buffer *buffer, const struct record *record)
-{
-    const size_t head = buffer->length;
-    memset(make_room(buffer, RECORD_HEAD_BYTES), 0, RECORD_HEAD_BYTES);
-    buffer->length += RECORD_HEAD_BYTES;
-
-    put_number(buffer, record->type);
-    put_number(buffer, record->key);
-    put_number(buffer, record->number);
-    put_details(buffer, record);
-    little_store32(buffer->data + head, (uint32_t)(buffer->length - head - RECORD_HEAD_BYTES));
 }

@@ -70,7 +70,7 @@ static const char *add_message(struct replay_state *state, const struct record *
 {
     if (state->message_count == UINT32_MAX)
         return "the folder holds more messages than can be indexed";
-    if (record->type != RECORD_PUBLISH || !find_first_copy(state, record->publish, index))
+    if (!record_is_publish(record) || !find_first_copy(state, record->publish, index))
         *index = (uint32_t)state->message_count;
     if (state->message_count == state->message_capacity) {
         state->message_capacity = 2 * state->message_capacity + 1;
@@ -195,7 +195,7 @@ const char *replay_state_apply(struct replay_state *state, const struct record *
     const char *fault = NULL;
     if (record->type == RECORD_REPUBLISH)
         fault = find_earlier_message(state, head, record->number, &applying.filling.message);
-    else if (record->type == RECORD_PUBLISH || record->type == RECORD_RETAIN ||
+    else if (record_is_publish(record) || record->type == RECORD_RETAIN ||
              record->type == RECORD_WILL)
         fault = add_message(state, record, head, &applying.filling.message);
     else if (record->type == RECORD_CLOCK)

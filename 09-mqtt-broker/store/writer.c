@@ -174,7 +174,8 @@ static void count_records(struct store *store, struct record_buffer *records)
     for (size_t at = 0; at < records->length; count++) {
         const struct span bytes = {records->data + at, record_size(records->data + at)};
         struct record record;
-        if (record_decode(&store->decoder, bytes, &record) == NULL)
+        if (!live_size_pass_over(&store->live_size, bytes) &&
+            record_decode(&store->decoder, bytes, &record) == NULL)
             live_size_count(&store->live_size, &record, bytes.length);
         at += bytes.length;
     }
