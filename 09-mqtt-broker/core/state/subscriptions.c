@@ -39,10 +39,26 @@ static uint64_t pair_hash(const struct session *session, const struct topic_node
     return hash_number(node->link.hash, (uintptr_t)session);
 }
 
+static bool contains(struct span text, char character)
+{
+    return memchr(text.data, character, text.length) != NULL;
+}
+
+static bool has_wildcard(struct span filter)
+{
+    return contains(filter, '+') || contains(filter, '#');
+}
+
 /* The hash of a filter's levels up to its first wildcard. */
 static uint64_t literal_prefix(const struct topic_tree *tree, const struct topic_node *node)
 {
-    uint64_t hash = node->link.hash;
+    const struct span name = topic_tree_level(tree, node);
+    uint64_t hash = 0;
+    if (node->parent == tree->root && !has_wildcard(name)) {
+        for (struct topic_levels levels = topic_levels_of(name); !levels.finished;)
+            hash = hash_bytes(hash, topic_next_level(&levels));
+        return hash;
+    }
     for (; node->parent != NULL; node = node->parent) {
         const struct span level = topic_tree_level(tree, node);
         if (topic_level_is(level, '+') || topic_level_is(level, '#'))
@@ -54,7 +70,9 @@ static uint64_t literal_prefix(const struct topic_tree *tree, const struct topic
 struct subscription *subscriptions_find(const struct subscriptions *all,
                                         const struct session *session, struct span filter)
 {
-    const struct topic_node *node = topic_tree_find(&all->tree, filter);
+    const struct topic_node *node = has_wildcard(filter)
+                                        ? topic_tree_find(&all->tree, filter)
+                                        : topic_tree_child(&all->tree, all->tree.root, filter);
     if (node == NULL)
         return NULL;
     struct table_link *link = table_first(&all->by_session, pair_hash(session, node));
@@ -70,7 +88,9 @@ struct subscription *subscriptions_add(struct subscriptions *all, enum subscript
                                        struct session *session, struct span filter)
 {
     struct subscription *subscription = account_alloc_zeroed(sizeof *subscription);
-    struct topic_node *node = topic_tree_acquire(&all->tree, filter);
+    struct topic_node *node = has_wildcard(filter)
+                                  ? topic_tree_acquire(&all->tree, filter)
+                                  : topic_tree_acquire_child(&all->tree, all->tree.root, filter);
     all->last_length = 0;
     subscription->kind = kind;
     subscription->session = session;
@@ -102,7 +122,7 @@ void subscriptions_remove(struct subscriptions *all, struct subscription *subscr
 
 static void add_match(struct subscriptions *all, struct topic_node *node)
 {
-    if (list_is_empty(&filter_node_of(node)->subscriptions))
+    if (node == NULL || list_is_empty(&filter_node_of(node)->subscriptions))
         return;
     if (all->match_count == all->match_capacity) {
         all->match_capacity = 2 * all->match_capacity + 8;
@@ -141,6 +161,10 @@ void subscriptions_match(struct subscriptions *all, struct span topic)
         return;
     all->match_count = 0;
     match_below(all, all->tree.root, topic_levels_of(topic), !topic_is_reserved(topic));
+    /* Now the filter that is the topic itself. If that has one level, the walk has met it already.
+     */
+    if (contains(topic, '/'))
+        add_match(all, topic_tree_child(&all->tree, all->tree.root, topic));
     all->last_length = topic.length <= sizeof all->last_topic ? topic.length : 0;
     memcpy(all->last_topic, topic.data, all->last_length);
 }

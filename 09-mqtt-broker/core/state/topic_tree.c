@@ -73,14 +73,26 @@ static struct topic_node *add_child(struct topic_tree *tree, struct topic_node *
     return node;
 }
 
+static struct topic_node *find_or_add_child(struct topic_tree *tree, struct topic_node *parent,
+                                            struct span level)
+{
+    struct topic_node *child = topic_tree_child(tree, parent, level);
+    return child != NULL ? child : add_child(tree, parent, level);
+}
+
+struct topic_node *topic_tree_acquire_child(struct topic_tree *tree, struct topic_node *parent,
+                                            struct span name)
+{
+    struct topic_node *node = find_or_add_child(tree, parent, name);
+    topic_tree_hold(node);
+    return node;
+}
+
 struct topic_node *topic_tree_acquire(struct topic_tree *tree, struct span topic)
 {
     struct topic_node *node = tree->root;
-    for (struct topic_levels levels = topic_levels_of(topic); !levels.finished;) {
-        const struct span level = topic_next_level(&levels);
-        struct topic_node *child = topic_tree_child(tree, node, level);
-        node = child != NULL ? child : add_child(tree, node, level);
-    }
+    for (struct topic_levels levels = topic_levels_of(topic); !levels.finished;)
+        node = find_or_add_child(tree, node, topic_next_level(&levels));
     topic_tree_hold(node);
     return node;
 }

@@ -41,6 +41,11 @@ struct topic_node *topic_tree_find(const struct topic_tree *tree, struct span to
 
 /* Finds or makes the topic's node, and holds it for the caller. */
 struct topic_node *topic_tree_acquire(struct topic_tree *tree, struct span topic);
+
+/* The same for one child of `parent`. Its name is taken as it is, even if it has slashes. */
+struct topic_node *topic_tree_acquire_child(struct topic_tree *tree, struct topic_node *parent,
+                                            struct span name);
+
 void topic_tree_hold(struct topic_node *node);
 void topic_tree_release(struct topic_tree *tree, struct topic_node *node);
 
