@@ -52,9 +52,25 @@ run_check() {
     fi
 }
 
+# The flags for ASan, if this compiler has it and its leak check runs here.
+sanitizer() {
+    probe=$copy/build/probe
+    mkdir -p "$copy/build"
+    # shellcheck disable=SC2086
+    if echo 'int main(void) { return 0; }' | ${CC:-cc} -fsanitize=address -x c -o "$probe" - 2>/dev/null &&
+        "$probe" 2>/dev/null; then
+        echo -fsanitize=address -fno-omit-frame-pointer
+    else
+        echo "AddressSanitizer does not work here, so memory errors and leaks are not checked." >&2
+    fi
+}
+
+# The checked server is built apart from the student's own, which has no sanitizer. A small
+# quarantine keeps ASan's own memory out of the checks that measure the server's.
 check() {
-    make -s -C "$copy" CFLAGS="${CFLAGS:--O0 -g}" || exit 2
-    if run_check "$copy/server"; then
+    make -s -C "$copy" OUT=build/checked CFLAGS="${CFLAGS:--O0 -g} $(sanitizer)" || exit 2
+    export ASAN_OPTIONS=detect_leaks=1:quarantine_size_mb=2 NINESTEP_COPY="$copy"
+    if run_check "$copy/build/checked/server"; then
         echo "$name: passed."
     else
         echo "$name: not yet. The task is in $exercise/README.md, and your copy in $copy."

@@ -42,3 +42,9 @@ attempt 3000 1 || fail "$folder: the copy must build, and fail its check"
 patch -s -f -p1 -d "$work/${stage%%-*}-$name" <"$folder/solution.patch" ||
     fail "$folder: the solution does not apply"
 attempt 20000 0 || fail "$folder: the solution does not pass"
+
+if [ "$name" = shout ]; then
+    sed -i '/^    byte_buf_release(buf);$/d' "$work/08-shout/server.c"
+    attempt 20000 1 || fail "$folder: a solution that leaks its buffers passes"
+    grep -q 'byte_buf_new' "$work/exercise.log" || fail "$folder: the leak's source is not shown"
+fi

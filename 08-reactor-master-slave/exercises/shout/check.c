@@ -2,16 +2,17 @@
 #include "harness/harness.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     LONG_BYTES = 100000,
 };
 
-static void expect_the_same_echo_handler(const char *server_path)
+static void expect_the_same_echo_handler(void)
 {
-    int folder_length = (int)(strrchr(server_path, '/') - server_path);
-    const char *path = scratch_printf("%.*s/echo_handler.c", folder_length, server_path);
+    const char *copy = getenv("NINESTEP_COPY");
+    const char *path = scratch_printf("%s/echo_handler.c", copy ? copy : ".");
     const char *original = scratch_read_file("08-reactor-master-slave/echo_handler.c");
     if (strcmp(scratch_read_file(path), original) != 0)
         harness_fail("echo_handler.c has changed");
@@ -19,7 +20,7 @@ static void expect_the_same_echo_handler(const char *server_path)
 
 int main(int argc, char **argv)
 {
-    expect_the_same_echo_handler(argv[argc - 1]);
+    expect_the_same_echo_handler();
     struct process *server = process_start_server(argv[argc - 1], NULL, NULL);
     int client = tcp_connect(server->port);
     tcp_send_text(client, "Hello, 08");
