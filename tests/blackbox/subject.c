@@ -6,6 +6,7 @@
 
 enum {
     PATIENCE_MS = 3000,
+    LARGEST_FILE_BYTES = 32 * MIB, /* so that a log cannot fill the disk */
     SANITIZER_SPACE_KIB = 1 << 30
 };
 
@@ -60,7 +61,9 @@ struct process *subject_start_unprotected(const char *mode, const char *const *f
     if (strstr(run_name(), "edge") != NULL)
         all = process_join_words(WORDS("--trigger", "edge"), all);
     current_mode = strcmp(mode, "mqtt") == 0 ? PROVOKE_MQTT : PROVOKE_ECHO;
-    recorder = marker_start(subject_path(), all, limits);
+    struct process_limits bounded = limits ? *limits : (struct process_limits){0};
+    bounded.file_bytes = LARGEST_FILE_BYTES;
+    recorder = marker_start(subject_path(), all, &bounded);
     return recorder->process;
 }
 

@@ -58,6 +58,7 @@ Test(echo, resets_and_unread_replies_harm_nobody_and_leak_nothing)
 {
     const uint8_t *data = scratch_allocate(MIB);
     struct process *server = subject_start_echo();
+    provoke_long_input(subject_recorder(), PROVOKE_ECHO);
     const int steady = echo_connect(server);
     const size_t descriptors = usage_descriptors(server);
     for (int i = 0; i < 40; i++) {

@@ -258,13 +258,13 @@ const char *process_describe_state(struct process *process)
                           name ? name : scratch_printf("signal %d", number), strsignal(number));
 }
 
-static const char *describe(struct process *process)
+const char *process_describe(struct process *process)
 {
     const char *state = process_describe_state(process);
     const char *log = process_log(process);
     size_t length = strlen(log);
     size_t shown = process->ended ? ENDED_LOG_BYTES : RUNNING_LOG_BYTES;
-    return scratch_printf("\n%s %s%s%s", process->path, state, length ? "; its log ends:\n" : "",
+    return scratch_printf("%s %s%s%s", process->path, state, length ? "; its log ends:\n" : "",
                           length > shown ? log + length - shown : log);
 }
 
@@ -275,6 +275,6 @@ const char *process_describe_all(void)
     latest = NULL;
     const char *text = "";
     for (int i = 0; process && i < DESCRIBED_PROCESSES; i++, process = process->earlier)
-        text = scratch_printf("%s%s", describe(process), text);
+        text = scratch_printf("\n%s%s", process_describe(process), text);
     return text;
 }

@@ -70,7 +70,7 @@ END
 if [ "${1:-}" != --one ]; then
     cases | grep -F -- "${1:-;}" >"$work/cases" || fail "no case holds '$1'"
     cut -d';' -f3 "$work/cases" | sort -u | sed 's|^|build/specimens/|' | xargs make -s check-tools
-    for name in $(cut -d';' -f5 "$work/cases" | sort -u | grep -v sound); do
+    cut -d';' -f5 "$work/cases" | grep -v sound | while read -r name; do
         grep -q "^## $name\$" notes/diagnoses.md || fail "notes/diagnoses.md lacks $name"
     done
     # A case mostly waits, so more of them run at once than there are CPUs.

@@ -8,7 +8,6 @@
 
 enum {
     SAMPLE_MS = 5,
-    SPIN_MS = 250, /* of CPU, to finish what a few clients have sent */
     HOPELESS_SAMPLE_MS = 40,
     HOPELESS_REST_SAMPLES = 6
 };
@@ -32,7 +31,7 @@ static double cpu_ms(const struct process *server)
     return proc_cpu(server->pid) / 1e6;
 }
 
-bool activity_await_rest(struct process *server, int milliseconds)
+bool activity_await_rest(struct process *server, int milliseconds, int spin_ms)
 {
     const double cpu_before = cpu_ms(server);
     const struct deadline deadline = deadline_start();
@@ -41,7 +40,7 @@ bool activity_await_rest(struct process *server, int milliseconds)
             return true;
         if (is_at_rest(server))
             rested += SAMPLE_MS;
-        else if (cpu_ms(server) - cpu_before > SPIN_MS || deadline_left_ms(deadline) == 0)
+        else if (cpu_ms(server) - cpu_before > spin_ms || deadline_left_ms(deadline) == 0)
             return false;
         else
             rested = rested > 4 * SAMPLE_MS ? rested - 4 * SAMPLE_MS : 0; /* a timer may tick */

@@ -11,6 +11,7 @@
 
 enum {
     SETTLE_MS = 200,
+    SPIN_MS = 250,
     TEXT_BYTES = 1024
 };
 
@@ -56,7 +57,7 @@ static bool apply_rules(const struct inquiry *inquiry)
 struct diagnosis diagnose(struct recorder *server)
 {
     struct process *process = server->process;
-    const bool rests = activity_await_rest(process, SETTLE_MS);
+    const bool rests = activity_await_rest(process, SETTLE_MS, SPIN_MS);
     struct diagnosis verdict = {.recording = recorder_read(server), .index = SIZE_MAX};
     const struct inquiry inquiry = {.evidence = evidence_gather(verdict.recording),
                                     .process = process,

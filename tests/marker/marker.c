@@ -15,6 +15,7 @@
 enum {
     COLUMNS = 96,
     ASLEEP_MS = 10,
+    SPIN_MS = 60,
     TEXT_BYTES = 1024
 };
 
@@ -28,6 +29,7 @@ static struct {
     struct recorder *server;
     const char *command; /* of a server that has yet to listen */
     struct charge accusation, suspicion;
+    const struct call *exhibit; /* the call that an accusation is about, from an earlier reading */
 } check = {.title = "A failed check"};
 
 /* Breaks a paragraph into lines, and ends it with one. */
@@ -53,6 +55,26 @@ static const char *section(const char *heading, const char *lines)
     return *lines ? scratch_printf("%s\n%s", heading, lines) : "";
 }
 
+static size_t find_exhibit(const struct recording *recording)
+{
+    for (size_t i = 0; check.exhibit && i < recording->count; i++) {
+        if (recording->calls[i].thread == check.exhibit->thread &&
+            recording->calls[i].entered_ns == check.exhibit->entered_ns)
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+/* The harness speaks of the other end of a connection, which here is always the student's. */
+static const char *address_student(const char *message)
+{
+    static const char peer[] = "the peer";
+    for (const char *at; (at = strstr(message, peer));)
+        message =
+            scratch_printf("%.*syour server%s", (int)(at - message), message, at + strlen(peer));
+    return message;
+}
+
 /* An experiment proves nothing if the server died during it. */
 static struct diagnosis judge(void)
 {
@@ -60,9 +82,8 @@ static struct diagnosis judge(void)
     struct charge charge = check.accusation;
     if (!charge.name && !verdict.name && !process_has_ended(check.server->process))
         charge = check.suspicion;
-    if (charge.name && (!verdict.name || strcmp(verdict.name, charge.name) != 0))
-        verdict.index = SIZE_MAX;
     if (charge.name) {
+        verdict.index = find_exhibit(verdict.recording);
         verdict.name = charge.name;
         verdict.text = charge.text;
     }
@@ -97,6 +118,7 @@ static const char *explain(const char *message)
     if (!check.server)
         return scratch_printf("%s%s\n%s", wrap(message), process_describe_all(), lesson);
 
+    message = address_student(message);
     const struct diagnosis verdict = judge();
     const char *headline = scratch_printf("%s%s", describe_end(), message);
     const char *opening = wrap(headline);
@@ -110,12 +132,11 @@ static const char *explain(const char *message)
     const char *calls = recorder_is_loaded(check.server)
                             ? section("Your server's calls:", story_of_server(&verdict))
                             : "Your server's calls cannot be seen. Is it linked statically?\n";
-    const char *state = process_describe_all();
-    state += *state == '\n';
+    const char *state = process_describe(check.server->process);
     return scratch_printf("%s%s%s%s%s%s%s", opening,
                           section("Our clients, at the end:", story_of_clients(verdict.recording)),
-                          calls, state, *state && state[strlen(state) - 1] != '\n' ? "\n" : "",
-                          lesson, leave_replay(&verdict, headline));
+                          calls, state, state[strlen(state) - 1] != '\n' ? "\n" : "", lesson,
+                          leave_replay(&verdict, headline));
 }
 
 static bool wait_is_hopeless(struct deadline wait)
@@ -147,6 +168,7 @@ void marker_watch(struct recorder *server)
 {
     check.server = server;
     check.suspicion.name = NULL;
+    check.exhibit = NULL;
     observe();
 }
 
@@ -165,7 +187,7 @@ struct recorder *marker_start(const char *path, const char *const *flags,
 
 bool marker_await_asleep(const struct recorder *server)
 {
-    return activity_await_rest(server->process, ASLEEP_MS);
+    return activity_await_rest(server->process, ASLEEP_MS, SPIN_MS);
 }
 
 void marker_pause(struct recorder *server)
@@ -183,6 +205,11 @@ void marker_accuse(const char *name, const char *format, ...)
     va_end(arguments);
     check.accusation = (struct charge){name, text};
     harness_fail("[%s] %s", name, text);
+}
+
+void marker_point_at(const struct call *call)
+{
+    check.exhibit = call;
 }
 
 void marker_suspect(const char *name, const char *text)

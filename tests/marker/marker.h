@@ -41,6 +41,9 @@ void marker_pause(struct recorder *server);
 _Noreturn void marker_accuse(const char *name, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Names the call that the next accusation is about. The replay opens there. */
+void marker_point_at(const struct call *call);
+
 /* For an experiment with a control: the same thing has just worked, and one condition now changes.
  * If the check fails and the recording proves no other bug, this is the diagnosis. A NULL name
  * withdraws the suspicion. */

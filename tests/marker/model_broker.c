@@ -71,6 +71,7 @@ static void judge_acknowledgement(const struct evidence *evidence, int publisher
             return;
         sync = sync ? sync : call;
     }
+    marker_point_at(ack);
     marker_accuse("early-ack",
                   "You sent a PUBACK on fd %d %s. The publisher now forgets the message, and a "
                   "power cut would lose it. Write it to the log, wait for fdatasync to return, and "

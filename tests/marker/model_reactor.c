@@ -219,12 +219,14 @@ static void expect_woken_for_reply(const struct recorder *server, int client)
         if (!wait && call->thread == write->thread && call_is_wait(call))
             wait = call;
     }
-    if (wait && wait->error != EINTR && evidence->thread_count > 1)
-        marker_accuse("lost-wake-up",
-                      "A worker finished the request from fd %d and woke nobody. The reply left "
-                      "only because %s returned for another reason. Write to an eventfd after you "
-                      "hand a result back.",
-                      write->fd, wait->name);
+    if (!wait || wait->error == EINTR || evidence->thread_count == 1)
+        return;
+    marker_point_at(wait);
+    marker_accuse("lost-wake-up",
+                  "A worker finished the request from fd %d and woke nobody. The reply left "
+                  "only because %s returned for another reason. Write to an eventfd after you "
+                  "hand a result back.",
+                  write->fd, wait->name);
 }
 
 void model_expect_pool_wake_ups(struct recorder *server)

@@ -35,8 +35,9 @@ static const char *const models[] = {
     [9] =
         "Stage 09 has a thread that accepts, and several loops that each keep their connections."};
 
-static _Noreturn void wrong(int stage, const char *observation)
+static _Noreturn void wrong(int stage, const struct call *call, const char *observation)
 {
+    marker_point_at(call);
     marker_accuse("wrong-model", "%s %s", models[stage], observation);
 }
 
@@ -112,21 +113,25 @@ static bool waits_as_its_stage(int stage, const struct service *service)
 static void judge_one(int stage, const struct service *service)
 {
     if (!waits_as_its_stage(stage, service))
-        wrong(stage, describe_waiting(service));
+        wrong(stage, service->wait ? service->wait : service->read, describe_waiting(service));
     if (stage == 1)
         return;
     if (service->stranger)
-        wrong(stage, scratch_printf("In yours, one thread read fd %d and another called %s on it.",
-                                    service->fd, service->stranger->name));
+        wrong(stage, service->stranger,
+              scratch_printf("In yours, one thread read fd %d and another called %s on it.",
+                             service->fd, service->stranger->name));
     if (stage <= 7 && service->accept->thread != service->read->thread)
-        wrong(stage, scratch_printf("In yours, one thread accepted fd %d and another read it.",
-                                    service->fd));
+        wrong(stage, service->read,
+              scratch_printf("In yours, one thread accepted fd %d and another read it.",
+                             service->fd));
     if (stage <= 6 && service->hand_back)
-        wrong(stage, scratch_printf("In yours, the reply for fd %d came back from another thread.",
-                                    service->fd));
+        wrong(stage, service->hand_back,
+              scratch_printf("In yours, the reply for fd %d came back from another thread.",
+                             service->fd));
     if (stage >= 8 && service->accept->thread == service->read->thread)
-        wrong(stage, scratch_printf("In yours, the thread that accepted fd %d also reads it.",
-                                    service->fd));
+        wrong(
+            stage, service->read,
+            scratch_printf("In yours, the thread that accepted fd %d also reads it.", service->fd));
 }
 
 static void judge_together(int stage, const struct service *services, size_t count)
@@ -140,8 +145,9 @@ static void judge_together(int stage, const struct service *services, size_t cou
             is_new &= other->thread != read->thread;
             if (stage >= 8 && other->thread != read->thread && read->epoll >= 0 &&
                 other->epoll == read->epoll && other->process == read->process)
-                wrong(stage, "In yours, several threads share one epoll, so any of them may get "
-                             "any connection.");
+                wrong(stage, read,
+                      "In yours, several threads share one epoll, so any of them may get "
+                      "any connection.");
         }
         threads += is_new;
     }
@@ -149,9 +155,10 @@ static void judge_together(int stage, const struct service *services, size_t cou
                       : stage <= 7 ? threads == 1
                                    : threads >= 2 && threads <= MODEL_THREADS;
     if (!fits)
-        wrong(stage, scratch_printf("In yours, %zu thread%s read from %zu clients%s.", threads,
-                                    threads == 1 ? "" : "s", count,
-                                    stage >= 8 ? ", with --threads 3" : ""));
+        wrong(stage, services[count - 1].read,
+              scratch_printf("In yours, %zu thread%s read from %zu clients%s.", threads,
+                             threads == 1 ? "" : "s", count,
+                             stage >= 8 ? ", with --threads 3" : ""));
 }
 
 /* The second word comes when the server is asleep, so that only a wait can have told it of that. */

@@ -150,12 +150,14 @@ static void expect_no_blocking_write(const struct recorder *server, int client)
     const struct connection_facts *facts = evidence_client(evidence, client);
     const struct call *write = facts ? facts->last_write : NULL;
     const struct thread_facts *thread = write ? evidence_thread(evidence, write->thread) : NULL;
-    if (thread && thread->multiplexes && write->blocking)
-        marker_accuse("blocking-socket",
-                      "fd %d is a blocking socket, and the thread that calls %s for every client "
-                      "calls %s on it. When this client stops reading, that call will sleep, and "
-                      "nobody will be served. Set O_NONBLOCK on each socket that you accept.",
-                      write->fd, thread->last_wait->name, write->name);
+    if (!thread || !thread->multiplexes || !write->blocking)
+        return;
+    marker_point_at(write);
+    marker_accuse("blocking-socket",
+                  "fd %d is a blocking socket, and the thread that calls %s for every client "
+                  "calls %s on it. When this client stops reading, that call will sleep, and "
+                  "nobody will be served. Set O_NONBLOCK on each socket that you accept.",
+                  write->fd, thread->last_wait->name, write->name);
 }
 
 void provoke_short_writes(struct recorder *server, enum provoke_mode mode)

@@ -69,12 +69,18 @@ static struct tally count_results(const struct result *first, const struct resul
     return tally;
 }
 
+static const char *score(struct tally tally)
+{
+    return scratch_printf("%zu of %zu", tally.of[RESULT_PASS],
+                          tally.of[RESULT_PASS] + tally.of[RESULT_FAIL]);
+}
+
 static const char *summarize(struct tally tally)
 {
-    return scratch_printf(
-        "%zu of %zu%s", tally.of[RESULT_PASS], tally.of[RESULT_PASS] + tally.of[RESULT_FAIL],
-        tally.of[RESULT_UNSEEN] ? scratch_printf(", and no verdict on %zu", tally.of[RESULT_UNSEEN])
-                                : "");
+    const size_t unseen = tally.of[RESULT_UNSEEN];
+    return scratch_printf("In all, %s passed.%s", score(tally),
+                          unseen ? scratch_printf(" There is no verdict on %zu more.", unseen)
+                                 : "");
 }
 
 static void print_indented(const char *text)
@@ -102,12 +108,12 @@ void results_print(const struct result *results, size_t count)
     }
     for (const struct result *result = results; result < end; result++) {
         if (result == results || strcmp(result->group, result[-1].group) != 0)
-            printf("%s: %s\n", result->group, summarize(count_results(result, end, true)));
+            printf("%s: %s\n", result->group, score(count_results(result, end, true)));
         const char *name = diagnosis_of(result);
         printf("  %s  %s%s\n", marks[result->status], result->test,
                *name ? scratch_printf("  [%s]", name) : "");
     }
-    printf("In all, %s passed.\n", summarize(count_results(results, end, false)));
+    puts(summarize(count_results(results, end, false)));
 }
 
 static void put_tsv(FILE *file, const struct result *results, const struct result *end)
@@ -172,7 +178,7 @@ static void put_junit(FILE *file, const struct result *results, const struct res
 static void put_gradescope(FILE *file, const struct result *results, const struct result *end)
 {
     const struct tally tally = count_results(results, end, false);
-    fprintf(file, "{\n  \"score\": %zu,\n  \"output\": \"%s passed.\",\n  \"tests\": [",
+    fprintf(file, "{\n  \"score\": %zu,\n  \"output\": \"%s\",\n  \"tests\": [",
             tally.of[RESULT_PASS], summarize(tally));
     for (const struct result *result = results; result < end; result++) {
         fprintf(file,

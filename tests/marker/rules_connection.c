@@ -124,20 +124,17 @@ static bool wake_up_may_come(const struct evidence *evidence, const struct call 
     return false;
 }
 
-/* The call in which another thread woke up after this read, if it has gone back for more work. */
-static const struct call *find_finished_worker(const struct evidence *evidence,
-                                               const struct call *read)
+/* Whether another thread has gone to wait for work since this read. */
+static bool worker_has_finished(const struct evidence *evidence, const struct call *read)
 {
-    for (const struct call *call = read; call < evidence->end && call->returned_ns; call++) {
-        if (call->thread == read->thread || call->error ||
-            (call->action != CALL_AWAIT &&
-             (call->action != CALL_READ || call->kind != DESCRIPTOR_WAKE_UP)))
-            continue;
-        const struct call *now = evidence_thread(evidence, call->thread)->open_call;
-        if (now && now->action == call->action)
-            return call;
+    for (size_t i = 0; i < evidence->thread_count; i++) {
+        const struct call *now = evidence->threads[i].open_call;
+        if (now && now->thread != read->thread && now->entered_ns > read->returned_ns &&
+            ((now->action == CALL_AWAIT && now->object) ||
+             (now->action == CALL_READ && now->kind == DESCRIPTOR_WAKE_UP)))
+            return true;
     }
-    return NULL;
+    return false;
 }
 
 static const struct call *find_other_loop(const struct evidence *evidence, int32_t acceptor)
@@ -164,14 +161,14 @@ bool rule_lost_wake_up(const struct inquiry *inquiry, const struct connection_fa
                            "eventfd after you add to it.",
                            (int)last->result);
 
-    /* Every request of the tests has a reply, and none of this one's has been written. */
+    /* A test's first request always has a reply. A server whose workers have ever woken it has
+     * some other reason for sending none. */
     const struct call *read = facts->first_read;
     if (!read || facts->last_write)
         return false;
     const struct call *wait = evidence_thread(evidence, read->thread)->open_call;
-    const struct call *worker = find_finished_worker(evidence, read);
-    return wait && call_is_wait(wait) && worker &&
-           !wake_up_may_come(evidence, read, read->thread) &&
+    return wait && call_is_wait(wait) && worker_has_finished(evidence, read) &&
+           !wake_up_may_come(evidence, evidence->calls, read->thread) &&
            rule_proves(inquiry, "lost-wake-up", wait,
                        "You read a request from fd %d, and a worker woke up, finished and went "
                        "back to sleep. Nothing woke the thread in %s, so the reply is never sent. "
@@ -179,16 +176,25 @@ bool rule_lost_wake_up(const struct inquiry *inquiry, const struct connection_fa
                        read->fd, wait->name);
 }
 
+/* Whether the server's last read of an edge-triggered socket stopped short of the end. */
+static bool left_undrained(const struct connection_facts *facts)
+{
+    const struct call *read = facts->last_read;
+    return read && read->result > 0 &&
+           (facts->last_call->interest & (EPOLLET | EPOLLIN | EPOLLONESHOT)) ==
+               (EPOLLET | EPOLLIN) &&
+           (read->receive_queue > 0 || read->peer_finished || read->broken);
+}
+
 bool rule_edge_not_drained(const struct inquiry *inquiry, const struct connection_facts *facts)
 {
     /* A server with a reply still to send may have stopped reading on purpose. */
-    const struct call *read = facts->last_read;
-    if (!inquiry->asleep || !is_open(facts) || !read || read->result <= 0 || facts->unfinished ||
-        owed(facts) > 0 ||
-        (facts->last_call->interest & (EPOLLET | EPOLLIN | EPOLLONESHOT)) != (EPOLLET | EPOLLIN))
+    if (!inquiry->asleep || !is_open(facts) || !left_undrained(facts) || facts->unfinished ||
+        owed(facts) > 0)
         return false;
+    const struct call *read = facts->last_read;
     const struct call *wait = evidence_thread(inquiry->evidence, read->thread)->last_wait;
-    if (!wait || wait < read || (read->receive_queue == 0 && !read->peer_finished))
+    if (!wait || wait < read)
         return false;
     return rule_proves(inquiry, "edge-not-drained", read,
                        "fd %d is edge-triggered. You read %s bytes, did not reach EAGAIN, and went "
@@ -224,6 +230,8 @@ bool rule_descriptor_leak(const struct inquiry *inquiry, const struct connection
         inquiry->process->stop_asked_ms || inquiry->evidence->recording->lost ||
         (!facts->broke && (facts->unfinished || owed(facts) > 0)))
         return false;
+    if (left_undrained(facts))
+        return false; /* it may mean to close when it has read to the end */
     for (size_t i = 0; i < inquiry->evidence->thread_count; i++) {
         const struct call *now = inquiry->evidence->threads[i].open_call;
         if (now && now->action == CALL_SLEEP && owed(facts) > 0)

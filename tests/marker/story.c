@@ -135,13 +135,22 @@ const char *story_of_server(const struct diagnosis *diagnosis)
     bool several_threads = false;
     for (const struct call *call = first; call <= last; call++)
         several_threads |= bears_on(call, climax) && call->thread != climax->thread;
-    const char *text = "";
+    const char *text = "", *previous = "";
+    bool repeating = false;
     for (const struct call *call = first; call <= last; call++) {
-        if (bears_on(call, climax))
-            text = scratch_printf(
-                "%s  %c %s%s\n", text, call == climax && diagnosis->index != SIZE_MAX ? '>' : ' ',
-                several_threads ? scratch_printf("thread %d: ", call->thread) : "",
-                call_describe(call));
+        if (!bears_on(call, climax))
+            continue;
+        const char *line = scratch_printf(
+            "  %c %s%s\n", call == climax && diagnosis->index != SIZE_MAX ? '>' : ' ',
+            several_threads ? scratch_printf("thread %d: ", call->thread) : "",
+            call_describe(call));
+        const bool repeats = strcmp(line, previous) == 0;
+        text = scratch_printf("%s%s", text,
+                              !repeats    ? line
+                              : repeating ? ""
+                                          : "    (more of the same)\n");
+        repeating = repeats;
+        previous = line;
     }
     return text;
 }

@@ -2,7 +2,9 @@
 #include "harness/harness.h"
 
 #include <criterion/criterion.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct marks {
     int status;
@@ -65,4 +67,88 @@ Test(neighbours, the_reactors_and_the_broker_fail_each_others)
     expect_wrong_model(8, 7, "and another read it");
     expect_wrong_model(8, 9, "granted only QoS 0");
     expect_wrong_model(1, 7, "and slept there");
+}
+
+static struct marks check_specimen(const char *name, const char *words, int stage,
+                                   const char *pattern)
+{
+    harness_must(setenv("SPECIMEN", words, true), "setenv");
+    return check(stage, scratch_printf("build/specimens/%s", name), pattern);
+}
+
+static const char *file_of(struct marks marks, const char *name)
+{
+    return scratch_read_file(scratch_printf("%s/%s", marks.folder, name));
+}
+
+static void expect_one_stop(struct marks marks, const char *cause)
+{
+    cr_assert_eq(marks.status, 1);
+    expect_in(marks.output, cause);
+    expect_in(marks.output, "In all, 0 of 1 passed.");
+    expect_in(file_of(marks, "results.json"), "\"score\": 0,");
+}
+
+Test(start, a_missing_or_failing_program_stops_the_check_once)
+{
+    expect_one_stop(check(4, "no/such/server", "*"), "no/such/server: No such file");
+    expect_one_stop(check(4, "README.md", "*"), "is not a program");
+    expect_one_stop(check_specimen("plain/events", "port-zero", 4, "*"), "getsockname");
+
+    const char *script =
+        scratch_file("#!/bin/sh\nprintf '<&\"\\\\\\033\\377\\344\\270\\255' >&2; exit 3");
+    harness_must(chmod(script, 0700), "chmod");
+    const struct marks marks = check(4, script, "*");
+    expect_one_stop(marks, "exited with status 3");
+    expect_in(file_of(marks, "junit.xml"), "&lt;&amp;&quot;\\??\xe4\xb8\xad");
+    expect_in(file_of(marks, "results.json"), "\\n<&\\\"\\\\??\xe4\xb8\xad\\n");
+    expect_in(file_of(marks, "results.tsv"), "\\n<&\"\\\\??\xe4\xb8\xad\\n");
+}
+
+Test(start, a_line_that_is_not_flushed_is_told_so)
+{
+    expect_one_stop(check_specimen("plain/events", "no-flush", 4, "*"), "fflush(stdout)");
+}
+
+Test(messages, missing_the_sigterm_rule_loses_one_test)
+{
+    const struct marks marks =
+        check_specimen("plain/events", "no-sigterm", 4, "*/@(it_exits*|many*|one_thread*)");
+    expect_in(marks.output, "was killed by SIGTERM");
+    expect_in(marks.output, "In all, 3 of 4 passed.");
+}
+
+Test(messages, a_crash_names_its_signal_and_an_ignored_flag_its_cause)
+{
+    expect_in(check_specimen("plain/threads", "crash", 1, "model/*").output,
+              "Your server was killed by SIGSEGV");
+    const struct marks marks = check_specimen("plain/events", "", 4, "flags/it_restarts*");
+    expect_in(marks.output, "we passed --bind 127.9.");
+    expect_in(marks.output, "refused");
+}
+
+Test(messages, a_failure_tells_both_sides_and_leaves_a_replay)
+{
+    const struct marks marks =
+        check_specimen("plain/events", "edge edge-not-drained", 5, "model/*");
+    for (const char *const *part = WORDS(
+             "[edge-not-drained] fd 6 is edge-triggered. You read 8,192 bytes", "31,808 bytes",
+             "sent 40,000 bytes", "The check: expected [", "received 8,192 bytes",
+             "> recvfrom(fd 6, 8192) = 8192", "Lesson: 05-epoll-et/README.md");
+         *part; part++)
+        expect_in(marks.output, *part);
+    const char *replay = strstr(marks.output, "Replay: ") + strlen("Replay: ");
+    expect_in(scratch_read_file(scratch_printf("%.*s", (int)strcspn(replay, "\n"), replay)),
+              "[edge-not-drained]");
+    expect_in(file_of(marks, "results.tsv"), "\tfail\tedge-not-drained\t[edge");
+    expect_in(file_of(marks, "junit.xml"), "<failure type=\"edge-not-drained\"");
+}
+
+Test(messages, a_program_that_cannot_be_seen_gets_no_verdict)
+{
+    struct marks marks = check_specimen("static/events", "", 5, "*/@(many*|one_thread_waits*)");
+    expect_in(marks.output, "-static");
+    expect_in(marks.output, "In all, 1 of 1 passed. There is no verdict on 1 more.");
+    expect_in(file_of(marks, "results.tsv"), "\tunseen\t\tNo verdict");
+    expect_in(check_specimen("plain/threads", "raw", 1, "model/*").output, "syscall()");
 }

@@ -10,7 +10,7 @@
 
 enum {
     SHOWN_BYTES = 24,
-    SHOWN_WATCHES = 6
+    SHOWN_WATCHES = 3
 };
 
 struct name {

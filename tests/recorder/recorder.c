@@ -6,12 +6,9 @@
 #include "harness/shim.h"
 #include "recorder/journal.h"
 
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 struct recorder *recorder_start(const char *path, const char *const *arguments,
                                 const struct process_limits *limits)

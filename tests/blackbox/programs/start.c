@@ -116,7 +116,7 @@ static const char *find_problem(int stage, const char *path)
         return problem;
     const char *const *flags = process_join_words(WORDS("--port", "0", "--mode", "echo"),
                                                   stage >= 8 ? WORDS("--threads", "3") : NULL);
-    const struct process_limits limits = {.file_bytes = 1 << 20};
+    const struct process_limits limits = {.file_bytes = 32 << 20};
     struct recorder *server = recorder_start(path, flags, &limits);
     problem = check_start(server);
     if (!problem)
