@@ -14,42 +14,50 @@ enum property_form {
 };
 
 enum {
-    IN_MESSAGE = IN_PUBLISH | IN_WILL,
-    ANYWHERE = 0xff,
+    IN_MESSAGE = IN_PUBLISH | IN_WILL | IN_DELIVERY,
+    IN_HANDSHAKE = IN_CONNECT | IN_CONNACK,
+    ANYWHERE = 0xffff,
 };
 
-/* The form of each property, and the packets in which a client may send it. A client may never
- * send a property that is missing here. */
+/* The form of each property, and the packets that may have it. */
 static const struct {
     enum property_form form;
-    uint8_t places;
+    uint16_t places;
 } rules[PROPERTY_ID_END] = {
     [PROPERTY_PAYLOAD_FORMAT] = {FORM_FLAG, IN_MESSAGE},
     [PROPERTY_MESSAGE_EXPIRY] = {FORM_U32, IN_MESSAGE},
     [PROPERTY_CONTENT_TYPE] = {FORM_STRING, IN_MESSAGE},
     [PROPERTY_RESPONSE_TOPIC] = {FORM_TOPIC, IN_MESSAGE},
     [PROPERTY_CORRELATION_DATA] = {FORM_BINARY, IN_MESSAGE},
-    [PROPERTY_SUBSCRIPTION_ID] = {FORM_NONZERO_VARINT, IN_SUBSCRIBE},
-    [PROPERTY_SESSION_EXPIRY] = {FORM_U32, IN_CONNECT | IN_DISCONNECT},
-    [PROPERTY_AUTH_METHOD] = {FORM_STRING, IN_CONNECT},
-    [PROPERTY_AUTH_DATA] = {FORM_BINARY, IN_CONNECT},
+    [PROPERTY_SUBSCRIPTION_ID] = {FORM_NONZERO_VARINT, IN_SUBSCRIBE | IN_DELIVERY},
+    [PROPERTY_SESSION_EXPIRY] = {FORM_U32, IN_HANDSHAKE | IN_DISCONNECT},
+    [PROPERTY_ASSIGNED_CLIENT_ID] = {FORM_STRING, IN_CONNACK},
+    [PROPERTY_SERVER_KEEP_ALIVE] = {FORM_U16, IN_CONNACK},
+    [PROPERTY_AUTH_METHOD] = {FORM_STRING, IN_HANDSHAKE},
+    [PROPERTY_AUTH_DATA] = {FORM_BINARY, IN_HANDSHAKE},
     [PROPERTY_REQUEST_PROBLEM] = {FORM_FLAG, IN_CONNECT},
     [PROPERTY_WILL_DELAY] = {FORM_U32, IN_WILL},
     [PROPERTY_REQUEST_RESPONSE] = {FORM_FLAG, IN_CONNECT},
-    [PROPERTY_SERVER_REFERENCE] = {FORM_STRING, IN_DISCONNECT},
-    [PROPERTY_REASON_STRING] = {FORM_STRING, IN_ACKNOWLEDGEMENT | IN_DISCONNECT},
-    [PROPERTY_RECEIVE_MAXIMUM] = {FORM_NONZERO_U16, IN_CONNECT},
-    [PROPERTY_TOPIC_ALIAS_MAXIMUM] = {FORM_U16, IN_CONNECT},
+    [PROPERTY_RESPONSE_INFORMATION] = {FORM_STRING, IN_CONNACK},
+    [PROPERTY_SERVER_REFERENCE] = {FORM_STRING, IN_CONNACK | IN_DISCONNECT},
+    [PROPERTY_REASON_STRING] = {FORM_STRING, IN_CONNACK | IN_ACKNOWLEDGEMENT | IN_DISCONNECT},
+    [PROPERTY_RECEIVE_MAXIMUM] = {FORM_NONZERO_U16, IN_HANDSHAKE},
+    [PROPERTY_TOPIC_ALIAS_MAXIMUM] = {FORM_U16, IN_HANDSHAKE},
     [PROPERTY_TOPIC_ALIAS] = {FORM_U16, IN_PUBLISH},
+    [PROPERTY_MAXIMUM_QOS] = {FORM_FLAG, IN_CONNACK},
+    [PROPERTY_RETAIN_AVAILABLE] = {FORM_FLAG, IN_CONNACK},
     [PROPERTY_USER] = {FORM_STRING_PAIR, ANYWHERE},
-    [PROPERTY_MAXIMUM_PACKET_SIZE] = {FORM_NONZERO_U32, IN_CONNECT},
+    [PROPERTY_MAXIMUM_PACKET_SIZE] = {FORM_NONZERO_U32, IN_HANDSHAKE},
+    [PROPERTY_WILDCARDS_AVAILABLE] = {FORM_FLAG, IN_CONNACK},
+    [PROPERTY_SUBSCRIPTION_IDS_AVAILABLE] = {FORM_FLAG, IN_CONNACK},
+    [PROPERTY_SHARED_AVAILABLE] = {FORM_FLAG, IN_CONNACK},
 };
 
 /* These properties are meant for the broker, and are not forwarded with the message. A subscriber
  * does get an expiry, but the encoder writes a new one, reduced by the time the message waited. */
-static const uint64_t stay_behind = UINT64_C(1) << PROPERTY_MESSAGE_EXPIRY |
-                                    UINT64_C(1) << PROPERTY_WILL_DELAY |
-                                    UINT64_C(1) << PROPERTY_TOPIC_ALIAS;
+static const uint64_t stay_behind =
+    UINT64_C(1) << PROPERTY_MESSAGE_EXPIRY | UINT64_C(1) << PROPERTY_WILL_DELAY |
+    UINT64_C(1) << PROPERTY_SUBSCRIPTION_ID | UINT64_C(1) << PROPERTY_TOPIC_ALIAS;
 
 static uint32_t require(struct reader *reader, uint32_t value, uint32_t lowest, uint32_t highest)
 {
@@ -112,6 +120,11 @@ static void note_value(struct properties *properties, enum property_id id, uint3
         properties->topic_alias = (uint16_t)value;
 }
 
+static bool may_repeat(enum property_id id, enum property_place place)
+{
+    return id == PROPERTY_USER || (id == PROPERTY_SUBSCRIPTION_ID && place == IN_DELIVERY);
+}
+
 static void read_one(struct reader *list, enum property_place place, struct properties *properties)
 {
     const enum property_id id = read_u8(list);
@@ -120,7 +133,7 @@ static void read_one(struct reader *list, enum property_place place, struct prop
                     "a client's PUBLISH must have no subscription identifier [MQTT-3.3.4-6]");
     else if (id >= PROPERTY_ID_END || (rules[id].places & place) == 0)
         reader_fail(list, REASON_MALFORMED, "a property is not one that this packet may have");
-    else if (id != PROPERTY_USER && properties_have(properties, id))
+    else if (properties_have(properties, id) && !may_repeat(id, place))
         reader_fail(list, REASON_PROTOCOL_ERROR, "a property must not be given twice");
     else
         note_value(properties, id, read_value(list, rules[id].form));
@@ -137,6 +150,21 @@ void properties_read(struct reader *reader, enum mqtt_version version, enum prop
     while (list.rest.length > 0)
         read_one(&list, place, properties);
     reader_fail(reader, list.fault.reason, list.fault.rule);
+}
+
+uint32_t properties_number(const struct properties *properties, enum property_id id,
+                           uint32_t absent)
+{
+    if (!properties_have(properties, id))
+        return absent;
+    uint32_t highest = 0;
+    for (struct reader list = {.rest = properties->raw}; list.rest.length > 0;) {
+        const enum property_id next = read_u8(&list);
+        const uint32_t value = next < PROPERTY_ID_END ? read_value(&list, rules[next].form) : 0;
+        if (next == id && value > highest)
+            highest = value;
+    }
+    return highest;
 }
 
 bool properties_all_travel(const struct properties *properties)

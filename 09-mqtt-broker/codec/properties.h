@@ -13,11 +13,19 @@ enum property_place {
     IN_SUBSCRIBE = 1 << 4,
     IN_UNSUBSCRIBE = 1 << 5,
     IN_DISCONNECT = 1 << 6,
+    /* These two come from a server, so only a client reads them. */
+    IN_CONNACK = 1 << 7,
+    IN_DELIVERY = 1 << 8, /* a server's PUBLISH */
 };
 
 /* Reads and checks a property list with its length. Before version 5 there is none to read. */
 void properties_read(struct reader *reader, enum mqtt_version version, enum property_place place,
                      struct properties *properties);
+
+/* The value of a numeric property, or `absent` if the list lacks it. A delivery may have several
+ * subscription identifiers, and then this gives the highest. */
+uint32_t properties_number(const struct properties *properties, enum property_id id,
+                           uint32_t absent);
 
 /* Whether all of a message's properties go to its subscribers as they are. */
 bool properties_all_travel(const struct properties *properties);

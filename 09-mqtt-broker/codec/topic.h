@@ -45,7 +45,7 @@ static inline bool topic_is_under(struct span name, struct span prefix)
            (name.length == prefix.length || name.data[prefix.length] == '/');
 }
 
-/* $SYS and all below it, where only the broker publishes. */
+/* $SYS and all below it, where the broker reports on itself. */
 static inline bool topic_is_system(struct span name)
 {
     return topic_is_reserved(name) && topic_is_under(name, span_of("$SYS"));
@@ -74,5 +74,12 @@ const char *topic_check_filter(struct span filter);
 
 bool topic_is_deeper_than(struct span topic, size_t levels);
 bool topic_matches(struct span filter, struct span name);
+
+/* The one place under $SYS where a client may publish. A bridge from another broker, such as
+ * mosquitto, retains 1 there when it connects, and leaves 0 as its will. */
+static inline bool topic_is_bridge_state(struct span name)
+{
+    return topic_matches(span_of("$SYS/broker/connection/+/state"), name);
+}
 
 #endif

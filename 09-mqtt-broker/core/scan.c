@@ -76,16 +76,18 @@ static void visit_group(struct table_link *link, const struct scan_visitor *visi
     visitor->shared_group(visitor->context, &info);
 }
 
-static bool step_retained(struct retained *retained, struct scan_cursor *cursor,
+/* `filter` is empty for the whole list. */
+static bool step_retained(struct retained *retained, struct span filter, struct scan_cursor *cursor,
                           const struct scan_visitor *visitor)
 {
     struct retained_slice slice;
     if (cursor->search == NULL)
-        cursor->search = retained_search_begin_all();
+        cursor->search =
+            filter.length > 0 ? retained_search_begin(filter) : retained_search_begin_all();
     retained_search_next(retained, cursor->search, &slice, clock_now_ms());
     for (size_t i = 0; i < slice.count; i++) {
         struct message *message = slice.messages[i];
-        if (!topic_is_system(message->topic))
+        if (filter.length > 0 || !topic_is_system(message->topic))
             visitor->message(visitor->context,
                              &(struct message_info){.content = message_content_of(message)});
         message_release(message);
@@ -113,7 +115,7 @@ bool broker_scan_step(struct broker *broker, size_t loop_index, enum scan_subjec
                       struct scan_cursor *cursor, const struct scan_visitor *visitor)
 {
     if (subject == SCAN_RETAINED)
-        return step_retained(&broker->retained, cursor, visitor);
+        return step_retained(&broker->retained, (struct span){0}, cursor, visitor);
     const struct worker *worker = &broker->workers[loop_index];
     worker_assert_owner(worker);
     if (subject == SCAN_CLIENTS)
@@ -123,6 +125,12 @@ bool broker_scan_step(struct broker *broker, size_t loop_index, enum scan_subjec
     if (subject == SCAN_SHARED_GROUPS)
         return step_table(&worker->groups, cursor, visit_group, visitor);
     return step_delayed(&worker->delayed->heap, cursor, visitor);
+}
+
+bool broker_scan_retained(struct broker *broker, struct span filter, struct scan_cursor *cursor,
+                          const struct scan_visitor *visitor)
+{
+    return step_retained(&broker->retained, filter, cursor, visitor);
 }
 
 void broker_scan_end(struct broker *broker, struct scan_cursor *cursor)

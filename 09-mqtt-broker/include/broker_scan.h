@@ -77,6 +77,11 @@ struct scan_cursor {
 bool broker_scan_step(struct broker *broker, size_t loop_index, enum scan_subject subject,
                       struct scan_cursor *cursor, const struct scan_visitor *visitor);
 
+/* A step of SCAN_RETAINED that visits only the topics which match the filter. Pass the same filter
+ * at each step. Unlike the whole list, this can include $SYS. */
+bool broker_scan_retained(struct broker *broker, struct span filter, struct scan_cursor *cursor,
+                          const struct scan_visitor *visitor);
+
 /* Frees what the cursor holds and zeroes it, whether or not the scan got to the end. */
 void broker_scan_end(struct broker *broker, struct scan_cursor *cursor);
 

@@ -67,6 +67,9 @@ struct connection {
     uint16_t window; /* how many QoS 1 and 2 deliveries may be in flight */
     uint16_t keep_alive;
 
+    /* Written by login.c. */
+    bool is_bridge : 1; /* an MQTT 3 client that says it is another broker */
+
     /* Written by reply_queue.c. */
     bool connack_sent : 1;
 

@@ -253,6 +253,7 @@ static void attach(struct connection *connection, const struct login *login)
     struct worker *worker = connection->worker;
     bool resumed;
     struct session *session = open_session(worker, &login->connect, &resumed);
+    connection->is_bridge = login->connect.is_bridge;
     connack_agree_on_limits(connection, &login->connect);
     connection_attach(connection, session, session->client_id);
     session_attach(session, connection);

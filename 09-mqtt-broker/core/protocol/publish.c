@@ -121,7 +121,7 @@ static void refuse_publish(struct connection *connection, const struct packet *p
     connection_note_refusal(connection, PACKET_PUBLISH, topic, fault.rule);
     const bool may_go_on = fault.reason == REASON_NOT_AUTHORIZED ||
                            (fault.reason == REASON_QUOTA_EXCEEDED && packet->publish.qos == 0);
-    if (connection->version == MQTT_5 || may_go_on)
+    if (may_go_on || (connection->version == MQTT_5 && !connection->policy->closes_on_refusal))
         answer_publish(connection, packet, fault.reason, (struct ack_condition){0});
     else
         connection_close(connection, fault);

@@ -93,6 +93,10 @@ static uint8_t do_next_filter(struct connection *connection, struct filter_job *
         return unsubscribe_one(connection->session, decode_next_filter(&job->list, NULL));
     struct subscription_request request = {.identifier = job->list.subscription_id};
     request.filter = decode_next_filter(&job->list, &request.options);
+    /* A bridge needs these two, and in version 3 it has no other way to ask. Without the first, its
+     * own messages would come back to it, and it would forward them again, for ever. */
+    if (connection->is_bridge)
+        request.options |= SUBSCRIBE_NO_LOCAL | SUBSCRIBE_RETAIN_AS_PUBLISHED;
     if (connection->policy->keeps_retain)
         request.options |= SUBSCRIBE_RETAIN_AS_PUBLISHED;
     const uint8_t code = subscribe_one(connection, &request, job->done < FILTERS_REPLAYED_AT_ONCE);

@@ -221,10 +221,11 @@ static bool sweep_step(struct sweep *sweep, uint64_t now)
 }
 
 /* Logs the 1st, the 2nd, the 4th, the 8th and so on. */
-static void note_drop(struct shared_group *group)
+static void note_drop(struct shared_group *group, const struct message *message)
 {
     const uint64_t count = ++group->drop_count;
     worker_count(group->worker, COUNT_DROPPED, 1);
+    worker_count(group->worker, COUNT_RETAINED_DROPPED_BY_GROUPS, message->retain);
     if ((count & (count - 1)) == 0)
         reactor_log("group \"%.*s\": %" PRIu64 " messages dropped so far; the latest because %s",
                     SPAN_ARGUMENTS(group->name), count,
@@ -241,7 +242,7 @@ void shared_group_offer(struct shared_group *group, struct publication *publicat
         return;
     if ((message->qos == 0 || message->is_expendable) &&
         (group->is_full || worker_is_out_of_memory(worker))) {
-        note_drop(group);
+        note_drop(group, message);
         return;
     }
     queue_push(&group->queue, message, (struct delivery_options){.qos = message->qos});

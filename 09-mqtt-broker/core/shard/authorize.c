@@ -104,7 +104,7 @@ static struct fault check_own_rules(const struct limits *limits, struct span top
 {
     if (topic_is_deeper_than(topic, (size_t)limits->topic_levels))
         return (struct fault){REASON_BAD_TOPIC, too_deep};
-    if (topic_is_system(topic))
+    if (topic_is_system(topic) && !topic_is_bridge_state(topic))
         return (struct fault){REASON_NOT_AUTHORIZED, "only the broker publishes under $SYS/"};
     return no_fault;
 }

@@ -61,10 +61,18 @@ void retained_init(struct retained *retained)
     retained->sweep = retained_search_begin_all();
 }
 
-/* The broker's own messages under $SYS do not count against --max-retained-bytes. */
+static bool is_ordinary(const struct message *message)
+{
+    return message != NULL && !topic_is_system(message->topic);
+}
+
+/* All that a client can retain counts against --max-retained-bytes. The rest of $SYS does not. */
 static uint64_t counted_size(const struct message *message)
 {
-    return message == NULL || topic_is_system(message->topic) ? 0 : message_size(message);
+    if (message == NULL)
+        return 0;
+    return is_ordinary(message) || topic_is_bridge_state(message->topic) ? message_size(message)
+                                                                         : 0;
 }
 
 /* Takes over the reference to `message`, which may be NULL. The caller holds the node. */
@@ -73,7 +81,7 @@ static void replace(struct retained *retained, struct topic_node *node, struct m
     struct message *old = retained_node_of(node)->message;
     retained_node_of(node)->message = message;
     retained->bytes += counted_size(message) - counted_size(old);
-    retained->count += (uint64_t)((counted_size(message) > 0) - (counted_size(old) > 0));
+    retained->count += (uint64_t)(is_ordinary(message) - is_ordinary(old));
     if (message != NULL)
         topic_tree_hold(node);
     if (old != NULL) {
