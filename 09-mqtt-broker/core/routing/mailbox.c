@@ -9,15 +9,17 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_BATCH_CAPACITY = 8,
+    FIRST_BATCH_CAPACITY = 768, /* small enough for malloc's fastest path */
     MAX_BATCH_BYTES = 512 * 1024,
     MAX_BYTES_UNDER_WAY = 8 * 1024 * 1024,
     ALWAYS_RESERVABLE = 256 * 1024,
 };
 
+/* If the publication has no message, a struct packed_message follows the envelope. */
 struct envelope {
-    struct publication publication;
+    alignas(uint64_t) struct publication publication;
     struct commit *commit; /* the sender's; the receiver only hands it back */
+    size_t size;           /* up to the next envelope */
 };
 
 /* It belongs to whichever loop it was last posted to. */
@@ -28,9 +30,10 @@ struct batch {
     uint64_t bytes;
     uint64_t reserved; /* in the memory account, for its deliveries */
     uint32_t count;
-    uint32_t capacity;
     bool has_commits;
-    struct envelope envelopes[];
+    size_t length; /* of `envelopes` */
+    size_t capacity;
+    alignas(struct envelope) uint8_t envelopes[];
 };
 
 /* One worker's outgoing mail. Each array has a place for every worker. */
@@ -38,6 +41,7 @@ struct mailboxes {
     struct worker *worker;
     struct batch **open;          /* the batches that are being filled in this turn */
     struct recipient *recipients; /* the answer of mailbox_recipients */
+    struct summary_query query;
     struct task flush_task;
     bool flush_posted;
     uint64_t max_bytes_under_way;
@@ -62,23 +66,37 @@ struct recipients mailbox_recipients(const struct worker *from, struct span topi
 {
     struct recipient *loops = from->mailboxes->recipients;
     uint32_t count = 0;
+    if (from->broker->worker_count == 1)
+        return (struct recipients){loops, 0};
+    summary_query_set(&from->mailboxes->query, topic);
     for (size_t i = 0; i < from->broker->worker_count; i++) {
         struct worker *other = &from->broker->workers[i];
         if (other == from)
             continue;
-        const size_t subscribers = filter_summary_count(other->filter_summary, topic);
+        const size_t subscribers =
+            filter_summary_count(other->filter_summary, &from->mailboxes->query);
         if (is_retained || subscribers > 0)
             loops[count++] = (struct recipient){other, subscribers};
     }
     return (struct recipients){loops, count};
 }
 
+static struct envelope *envelope_at(struct batch *batch, size_t offset)
+{
+    return (struct envelope *)(batch->envelopes + offset);
+}
+
+static struct packed_message *packed_in(struct envelope *envelope)
+{
+    return (struct packed_message *)(envelope + 1);
+}
+
 /* Back on the sender's loop. */
 static void batch_returned(struct task *task)
 {
     struct batch *batch = CONTAINER_OF(task, struct batch, task);
-    for (uint32_t i = 0; i < batch->count; i++) {
-        struct envelope *envelope = &batch->envelopes[i];
+    for (size_t at = 0; at < batch->length; at += envelope_at(batch, at)->size) {
+        struct envelope *envelope = envelope_at(batch, at);
         if (envelope->commit != NULL)
             commit_answer(batch->from, envelope->commit, &envelope->publication.placements);
     }
@@ -95,17 +113,29 @@ static bool settle_up(struct mailboxes *senders, const struct batch *batch)
 }
 
 /* On the receiver's loop. */
+static void open_envelope(const struct batch *batch, struct envelope *envelope)
+{
+    struct publication *publication = &envelope->publication;
+    if (publication->message != NULL) {
+        batch->to->last_arrived[batch->from->index] = publication->message->serial;
+        match_and_offer(batch->to, publication);
+        message_release(publication->message);
+        return;
+    }
+    struct message view;
+    message_unpack(packed_in(envelope), &view);
+    match_and_offer(batch->to,
+                    &(struct publication){.message = &view, .source = publication->source});
+    message_end_view(&view);
+}
+
+/* On the receiver's loop. */
 static void batch_arrived(struct task *task)
 {
     struct batch *batch = CONTAINER_OF(task, struct batch, task);
     struct worker *from = batch->from;
-    struct worker *worker = batch->to;
-    for (uint32_t i = 0; i < batch->count; i++) {
-        struct publication *publication = &batch->envelopes[i].publication;
-        worker->last_arrived[from->index] = publication->message->serial;
-        match_and_offer(worker, publication);
-        message_release(publication->message);
-    }
+    for (size_t at = 0; at < batch->length; at += envelope_at(batch, at)->size)
+        open_envelope(batch, envelope_at(batch, at));
     if (settle_up(from->mailboxes, batch))
         worker_wake(from);
     if (batch->has_commits) {
@@ -135,21 +165,30 @@ static void post_open_batches(struct task *task)
     }
 }
 
-static struct batch *batch_with_room(struct worker *from, struct worker *to)
+static struct batch *batch_with_room(struct worker *from, struct worker *to, size_t size)
 {
     struct batch *batch = from->mailboxes->open[to->index];
     if (batch == NULL) {
-        batch = reactor_alloc(sizeof *batch + FIRST_BATCH_CAPACITY * sizeof(struct envelope));
+        batch = reactor_alloc(sizeof *batch + FIRST_BATCH_CAPACITY);
         *batch = (struct batch){.task = {.run = batch_arrived},
                                 .from = from,
                                 .to = to,
                                 .capacity = FIRST_BATCH_CAPACITY};
-    } else if (batch->count == batch->capacity) {
-        batch->capacity *= 2;
-        batch = reactor_realloc(batch, sizeof *batch + batch->capacity * sizeof(struct envelope));
+    }
+    if (batch->capacity - batch->length < size) {
+        batch->capacity = 2 * batch->capacity + size;
+        batch = reactor_realloc(batch, sizeof *batch + batch->capacity);
     }
     from->mailboxes->open[to->index] = batch;
     return batch;
+}
+
+/* Rounded up, so that the next envelope is aligned. */
+static size_t packed_size(const struct message *message)
+{
+    const size_t size = sizeof(struct packed_message) + message_size(message) - sizeof *message;
+    return (size + alignof(struct envelope) - 1) / alignof(struct envelope) *
+           alignof(struct envelope);
 }
 
 void mailbox_send(struct worker *from, struct recipient to, const struct publication *publication,
@@ -157,14 +196,23 @@ void mailbox_send(struct worker *from, struct recipient to, const struct publica
 {
     worker_assert_owner(from);
     struct mailboxes *mailboxes = from->mailboxes;
-    struct batch *batch = batch_with_room(from, to.worker);
-    batch->envelopes[batch->count++] = (struct envelope){
-        .publication = {.message = message_keep(publication->message),
+    struct message *message = publication->message;
+    const bool packs = message->kept == NULL && message_can_be_packed(message);
+    const size_t size = sizeof(struct envelope) + (packs ? packed_size(message) : 0);
+    struct batch *batch = batch_with_room(from, to.worker, size);
+    struct envelope *envelope = envelope_at(batch, batch->length);
+    *envelope = (struct envelope){
+        .publication = {.message = packs ? NULL : message_keep(message),
                         .source = publication->source},
         .commit = commit,
+        .size = size,
     };
+    if (packs)
+        message_pack(message, packed_in(envelope));
+    batch->length += size;
+    batch->count++;
     batch->has_commits |= commit != NULL;
-    batch->bytes += message_size(publication->message);
+    batch->bytes += message_size(message);
     if (to.subscribers > 1) { /* one delivery is smaller than the message, which is counted */
         const uint64_t estimate = (uint64_t)to.subscribers * MEMORY_PER_DELIVERY;
         account_adjust((int64_t)estimate);
@@ -198,6 +246,7 @@ void mailboxes_free(struct worker *worker)
 {
     free(worker->mailboxes->open);
     free(worker->mailboxes->recipients);
+    summary_query_free(&worker->mailboxes->query);
     free(worker->mailboxes);
     free(worker->last_arrived);
 }

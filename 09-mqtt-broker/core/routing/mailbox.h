@@ -5,6 +5,9 @@
  * the order in which they were sent. If a publisher waits for the other loop's answer, the batch
  * comes back with the answers in its envelopes.
  *
+ * An envelope usually holds a reference to the message's heap copy. But a small QoS 0 message is
+ * packed into the batch itself, so that it crosses without an allocation of its own.
+ *
  * Functions are for the sending worker's loop unless their comments say otherwise. */
 #ifndef CORE_ROUTING_MAILBOX_H
 #define CORE_ROUTING_MAILBOX_H

@@ -12,7 +12,7 @@
 #ifndef CORE_STATE_FILTER_SUMMARY_H
 #define CORE_STATE_FILTER_SUMMARY_H
 
-#include "base/span.h"
+#include "base/text.h"
 
 #include <stdatomic.h>
 
@@ -28,7 +28,21 @@ struct filter_summary {
 void filter_summary_add(struct filter_summary *summary, uint64_t prefix_hash);
 void filter_summary_remove(struct filter_summary *summary, uint64_t prefix_hash);
 
-/* At most this many of the loop's filters match the topic. */
-size_t filter_summary_count(const struct filter_summary *summary, struct span topic);
+/* Where to look for one topic. That is the same in every loop's summary, so a publisher's loop
+ * works it out once. It starts from zeroed memory. */
+struct summary_query {
+    uint32_t *slots;
+    size_t slot_count;
+    size_t slot_capacity;
+    struct text topic;
+};
+
+/* Messages that arrive together mostly share a topic, so setting the same one again is cheap. */
+void summary_query_set(struct summary_query *query, struct span topic);
+void summary_query_free(struct summary_query *query);
+
+/* At most this many of the loop's filters match the query's topic. */
+size_t filter_summary_count(const struct filter_summary *summary,
+                            const struct summary_query *query);
 
 #endif

@@ -53,6 +53,31 @@ struct message *message_restore(struct message_content content, uint64_t index)
     return copy_to_heap(&view);
 }
 
+void message_pack(const struct message *message, struct packed_message *packed)
+{
+    uint8_t *bytes = packed->bytes;
+    packed->expires_at = message->expires_at;
+    packed->serial = message->serial;
+    packed->is_expendable = message->is_expendable;
+    packed->topic_length = (uint16_t)span_copy(&bytes, message->topic).length;
+    packed->properties_length = (uint16_t)span_copy(&bytes, message->properties).length;
+    packed->payload_length = (uint16_t)span_copy(&bytes, message->payload).length;
+}
+
+void message_unpack(const struct packed_message *packed, struct message *view)
+{
+    const uint8_t *properties = packed->bytes + packed->topic_length;
+    const struct message_content content = {
+        .topic = {packed->bytes, packed->topic_length},
+        .properties = {properties, packed->properties_length},
+        .payload = {properties + packed->properties_length, packed->payload_length},
+        .expires_at = packed->expires_at,
+    };
+    message_begin_view(view, &content);
+    view->serial = packed->serial;
+    view->is_expendable = packed->is_expendable;
+}
+
 uint64_t message_lifetime_ms(const struct properties *properties)
 {
     if (!properties_have(properties, PROPERTY_MESSAGE_EXPIRY))

@@ -1,9 +1,10 @@
 /* An application message: a topic, a payload and their properties.
  *
  * A message starts as a view: a struct on the stack whose spans point into the bytes just read.
- * Most QoS 0 messages are written to their subscribers straight from the view. Only a message that
- * has to wait, or cross to another loop, is copied to the heap. That happens once, and everybody
- * who keeps the message shares the copy by counting references. Any thread may read the copy. */
+ * Most QoS 0 messages are written to their subscribers straight from the view. A message that has
+ * to wait is copied to the heap, and so is one that crosses to another loop, unless it can be
+ * packed. Everybody who keeps the message shares that copy by counting references. Any thread may
+ * read it. */
 #ifndef CORE_STATE_MESSAGE_H
 #define CORE_STATE_MESSAGE_H
 
@@ -16,6 +17,10 @@
 enum {
     MESSAGE_ORIGIN_SHIFT = 48,
     MESSAGE_ORIGIN_DISK = 0xffff, /* it was restored from the data folder */
+};
+
+enum {
+    MESSAGE_LARGEST_PACKED = 1024,
 };
 
 struct message {
@@ -82,6 +87,27 @@ static inline size_t message_origin(const struct message *message)
 {
     return (size_t)(message->serial >> MESSAGE_ORIGIN_SHIFT);
 }
+
+/* A small QoS 0 message that is not retained, in a form that can be copied to another loop as plain
+ * bytes. That is cheaper than a heap copy, which one thread would allocate and another free. */
+struct packed_message {
+    uint64_t expires_at;
+    uint64_t serial;
+    uint16_t topic_length;
+    uint16_t properties_length;
+    uint16_t payload_length;
+    bool is_expendable;
+    uint8_t bytes[];
+};
+
+static inline bool message_can_be_packed(const struct message *message)
+{
+    return message->qos == 0 && !message->retain && message_size(message) <= MESSAGE_LARGEST_PACKED;
+}
+
+/* The second makes a view of the packed bytes, which must be ended with message_end_view. */
+void message_pack(const struct message *message, struct packed_message *packed);
+void message_unpack(const struct packed_message *packed, struct message *view);
 
 /* The lifetime that a Message Expiry Interval asks for, or 0 if the properties have none. */
 uint64_t message_lifetime_ms(const struct properties *properties);
