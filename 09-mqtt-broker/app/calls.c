@@ -60,7 +60,7 @@ static int check_message(const struct call *call)
         return -EINVAL;
     if (call->is_too_large)
         return -EMSGSIZE;
-    return account_used() >= call->broker->settings.limits.memory_bytes ? -ENOBUFS : 0;
+    return broker_has_room_for(call->broker->core, call->loop, &call->content) ? 0 : -ENOBUFS;
 }
 
 static void run_call(struct task *task)

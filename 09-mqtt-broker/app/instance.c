@@ -190,6 +190,8 @@ static int run_command(struct ninemq **started, struct ninemq *broker)
         return EXIT_SUCCESS;
     if (seed_hash() < 0)
         return EXIT_FAILURE;
+    if (settings->add_user != NULL || settings->check_config)
+        process_allow_interrupts();
     if (result == 0 && settings->add_user != NULL)
         return add_user(settings->password_file, settings->add_user) < 0 ? EXIT_BAD_SETTINGS
                                                                          : EXIT_SUCCESS;

@@ -48,6 +48,13 @@ int ninemq_prepare_process(void)
     return EXIT_FAILURE;
 }
 
+void process_allow_interrupts(void)
+{
+    const sigset_t signals = awaited_signals();
+    if (is_prepared)
+        pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+}
+
 void process_stop_serving(struct ninemq *broker)
 {
     pthread_mutex_lock(&serving_lock);

@@ -9,6 +9,10 @@
 /* Whether the program has called ninemq_prepare_process, and so lets us manage its process. */
 bool process_is_prepared(void);
 
+/* For a command such as --add-user, which may wait for input and never reaches ninemq_serve. Lets
+ * Ctrl-C and SIGTERM end the program again, if ninemq_prepare_process has blocked them. */
+void process_allow_interrupts(void);
+
 /* Any thread. Makes ninemq_serve return: now, or as soon as it is called. */
 void process_stop_serving(struct ninemq *broker);
 

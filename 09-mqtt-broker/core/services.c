@@ -1,5 +1,6 @@
 /* What a feature can ask the core to do for it (include/broker.h). */
 #include "core/protocol/closing.h"
+#include "core/protocol/publish.h"
 #include "core/routing/route.h"
 #include "core/session/backpressure.h"
 #include "core/session/shared_group.h"
@@ -40,6 +41,12 @@ static void await_publish(struct awaited_publish wanted)
     ack_condition_follow(&publish->condition);
     worker_wait(publish->worker, &publish->waiter);
     worker_resume_waiters(publish->worker); /* the condition may be met already */
+}
+
+bool broker_has_room_for(struct broker *broker, struct event_loop *loop,
+                         const struct message_content *content)
+{
+    return publish_has_room_for(broker_worker_on(broker, loop), content);
 }
 
 int broker_publish(struct broker *broker, struct event_loop *loop, struct message_content content,

@@ -120,6 +120,11 @@ struct client_policy {
 void broker_add_handlers(struct channel *channel, struct broker *broker,
                          const struct client_policy *policy);
 
+/* Whether a publish would fit under --max-memory. broker_publish leaves that check to its caller.
+ */
+bool broker_has_room_for(struct broker *broker, struct event_loop *loop,
+                         const struct message_content *content);
+
 /* Publishes on behalf of no client. `loop` is the calling one. Returns 0, and calls `done` later on
  * that loop: with 0 when a client would have got its PUBACK, or with -ESHUTDOWN. Or it returns
  * -ENOBUFS or -ESHUTDOWN at once, and has done nothing. */

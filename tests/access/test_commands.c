@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -125,6 +126,20 @@ Test(add_user, a_file_whose_lines_end_in_cr_alone_loses_no_user)
     const char *path = scratch_file(text);
     cr_assert_eq(process_wait(start_adding(path, "a", scratch_file("secret"))), 2);
     cr_assert_str_eq(scratch_read_file(path), text);
+}
+
+Test(add_user, it_can_be_interrupted_while_it_waits_for_the_password)
+{
+    const char *input = scratch_printf("%s/input", scratch_folder());
+    harness_must(mkfifo(input, 0600), "mkfifo");
+    const int writer = (int)harness_must(open(input, O_RDWR | O_CLOEXEC), "open");
+    struct process *add = start_adding(scratch_file(""), "a", input);
+    harness_must(write(writer, "half a passw", 12), "write");
+    while (tcp_readable_within(writer, 0) && !process_has_ended(add)) /* until it has read that */
+        usleep(1000);
+    process_signal(add, SIGINT);
+    cr_assert_eq(process_wait(add), 128 + SIGINT);
+    close(writer);
 }
 
 /* The terminal would echo the password ahead of the next prompt, so this sees an echo too. */

@@ -60,6 +60,23 @@ Test(calls, a_send_to_a_full_queue_fails_and_pushes_nothing_out)
     process_stop(puppet);
 }
 
+Test(calls, a_publish_that_finds_no_memory_fails)
+{
+    puppet_start(WORDS("--max-memory", "4M"));
+    struct peer *hoarder = puppet_lasting_client("hoarder");
+    peer_subscribe(hoarder, "t", 1);
+    peer_disconnect(hoarder);
+    /* The orders go at QoS 0, which a full broker still takes. */
+    for (size_t count = 1;
+         process_count_log(puppet, scratch_printf("completed: %d;", ENOBUFS)) == 0; count++) {
+        cr_assert_lt(count, 100);
+        peer_publish(watcher, "do/fill", "t 1", 0);
+        process_await_log_count(puppet, "completed: ", count);
+    }
+    cr_assert_gt(process_count_log(puppet, "completed: 0;"), 0);
+    process_stop(puppet);
+}
+
 Test(calls, a_disconnect_tells_the_client_why_and_publishes_its_will)
 {
     puppet_start(NULL);

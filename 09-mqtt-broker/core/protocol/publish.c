@@ -23,7 +23,7 @@ static struct fault over_quota(const char *rule)
 }
 
 /* The message is counted twice if the store may need a copy, which lasts until it is written. */
-static bool has_room_for(struct worker *worker, const struct message_content *content)
+bool publish_has_room_for(struct worker *worker, const struct message_content *content)
 {
     const size_t size =
         content->topic.length + content->properties.length + content->payload.length;
@@ -43,7 +43,7 @@ static struct fault check_publish(const struct session *session,
         return fault;
     const bool frees_memory = content->retain && content->payload.length == 0;
     if ((content->qos > 0 || content->retain || is_delayed) && !frees_memory &&
-        !has_room_for(worker, content))
+        !publish_has_room_for(worker, content))
         return over_quota("--max-memory is reached");
     if (content->qos > 0 && full_groups_match(&worker->broker->full_groups, content->topic))
         return over_quota("a shared group's queue has reached --max-queue-bytes");

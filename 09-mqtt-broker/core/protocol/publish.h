@@ -8,4 +8,7 @@
 void publish_receive(struct connection *connection, const struct packet *packet);
 void publish_receive_pubrel(struct connection *connection, uint16_t id);
 
+/* Whether the message fits under --max-memory, with its place in every subscriber's queue. */
+bool publish_has_room_for(struct worker *worker, const struct message_content *content);
+
 #endif

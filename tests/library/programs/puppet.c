@@ -11,8 +11,9 @@
  *
  *     do/publish "TOPIC QOS"    do/send "TOPIC QOS CLIENT"    do/disconnect "CLIENT"
  *
- * do/answer "N VERDICT" answers ticket N from another thread. Topics under secret/ are not
- * authorised. PUPPET_TIMEOUT_MS sets the time that a message may wait. */
+ * do/fill is do/publish with 256 KiB. do/answer "N VERDICT" answers ticket N from another thread.
+ * Topics under secret/ are not authorised. PUPPET_TIMEOUT_MS sets the time that a message may wait.
+ */
 #include <ninemq.h>
 
 #include <pthread.h>
@@ -141,12 +142,17 @@ static void call_broker(struct ninemq *broker, const char *verb, char *text)
     char topic[TEXT_SIZE] = "";
     char client[TEXT_SIZE] = "";
     char qos = '0';
+    static const char filler[256 * 1024];
     (void)sscanf(text, "%127s %c %127s", topic, &qos, client);
     const struct ninemq_message message = {topic, "made", strlen("made"), (uint8_t)(qos - '0'),
                                            true};
     pthread_t thread;
     if (strcmp(verb, "publish") == 0)
         ninemq_publish(broker, &message, completed, NULL);
+    else if (strcmp(verb, "fill") == 0)
+        ninemq_publish(broker,
+                       &(struct ninemq_message){topic, filler, sizeof filler, message.qos, false},
+                       completed, NULL);
     else if (strcmp(verb, "send") == 0)
         ninemq_send(broker, client, &message, completed, NULL);
     else if (strcmp(verb, "disconnect") == 0)
