@@ -1,5 +1,6 @@
 #include "app/combinations.h"
 
+#include "admin/admin_command.h"
 #include "app/listener_plan.h"
 #include "base/address.h"
 #include "codec/topic.h"
@@ -127,5 +128,16 @@ bool combinations_check_bridge(const struct bridge_settings *bridge)
                         "keep the shorter one");
     faults += refuse_if(bridge->password != NULL && bridge->user == NULL,
                         "MQTT 3.1.1 sends no password without a user name; give --bridge-user");
+    return faults == 0;
+}
+
+bool combinations_check_admin(const struct settings *settings)
+{
+    const int commands = admin_command_count(settings);
+    size_t faults =
+        refuse_if(commands > 1, "give only one of --kick, --delete-session and --backup at a time");
+    faults +=
+        refuse_if(commands > 0 && settings->data_dir == NULL && settings->control_path == NULL,
+                  "there is no broker to ask; give its --data-dir or --control");
     return faults == 0;
 }

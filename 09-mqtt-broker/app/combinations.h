@@ -12,6 +12,9 @@ bool combinations_check_access(const struct settings *settings, const struct nin
 /* No two listeners may want the same address and port. */
 bool combinations_check_ports(const struct settings *settings);
 
+/* A command for the running broker needs a way to reach it. */
+bool combinations_check_admin(const struct settings *settings);
+
 bool combinations_check_bridge(const struct bridge_settings *bridge);
 
 #endif

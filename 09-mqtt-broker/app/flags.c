@@ -38,6 +38,8 @@ const struct flag flags[] = {
      "how epoll reports readiness"},
     {"trace", "", FLAG_SWITCH, FIELD(trace), NULL, 0, 0,
      "log every wait, read, write and packet"},
+    {"log-level", "error|warning|info|debug", FLAG_CHOICE, FIELD(log_level), "info", 0, 0,
+     "the last level to log"},
 
     {"password-file", "FILE", FLAG_TEXT, FIELD(password_file), NULL, 0, 0,
      "users and password hashes, as mosquitto's"},
@@ -57,6 +59,17 @@ const struct flag flags[] = {
     {"salvage", "", FLAG_SWITCH, FIELD(salvage), NULL, 0, 0,
      "keep what can be read of a damaged --data-dir"},
 
+    {"kick", "ID", FLAG_TEXT, FIELD(kick), NULL, 0, 0,
+     "have the running broker disconnect a client, and exit"},
+    {"delete-session", "ID", FLAG_TEXT, FIELD(delete_session), NULL, 0, 0,
+     "have it delete a session and its queue, and exit"},
+    {"backup", "DIR", FLAG_TEXT, FIELD(backup), NULL, 0, 0,
+     "have it copy its data to a new folder, and exit"},
+    {"control", "PATH", FLAG_TEXT, FIELD(control_path), NULL, 0, 0,
+     "the socket for those three (default in --data-dir)"},
+
+    {"session-expiry", "SECONDS", FLAG_NUMBER, FIELD(session_expiry_seconds), "0", 0, BILLION,
+     "end MQTT 3 sessions after this long away; 0 for never"},
     {"sys-interval", "SECONDS", FLAG_NUMBER, FIELD(sys_interval_seconds), "10", 0, DAY_SECONDS,
      "the period of $SYS counters; 0 for none"},
     {"shutdown-seconds", "N", FLAG_NUMBER, FIELD(shutdown_seconds), "5", 0, DAY_SECONDS,
@@ -139,12 +152,12 @@ static bool is_among(const struct flag *flag, const char *names)
 
 bool flag_is_for_command_line_only(const struct flag *flag)
 {
-    return is_among(flag, "config check-config add-user");
+    return is_among(flag, "config check-config add-user kick delete-session backup");
 }
 
 bool flag_is_reloadable(const struct flag *flag)
 {
-    return is_among(flag, "password-file acl-file allow-anonymous");
+    return is_among(flag, "password-file acl-file allow-anonymous log-level");
 }
 
 const struct flag *flag_find(struct span name)
@@ -156,23 +169,29 @@ const struct flag *flag_find(struct span name)
     return NULL;
 }
 
+/* These would make an abbreviation ambiguous that scripts may be using, such as --back or --d. */
+static bool must_be_written_out(const struct flag *flag)
+{
+    return is_among(flag, "backup delete-session session-expiry");
+}
+
 const struct flag *flag_find_abbreviated(struct span name)
 {
     const struct flag *found = NULL;
     size_t count = 0;
     for (size_t i = 0; i < flag_count; i++) {
-        if (span_starts_with(span_of(flags[i].name), name)) {
+        if (span_starts_with(span_of(flags[i].name), name) && !must_be_written_out(&flags[i])) {
             found = &flags[i];
             count++;
         }
     }
-    return count == 1 ? found : flag_find(name);
+    return count == 1 && flag_find(name) == NULL ? found : flag_find(name);
 }
 
 static void print_row(const char *name, const char *placeholder, const char *help)
 {
     const int used = printf("  --%s %s", name, placeholder);
-    printf("%*s%s", HELP_COLUMN - used, "", help);
+    printf("%*s%s", used < HELP_COLUMN ? HELP_COLUMN - used : 1, "", help);
 }
 
 void flags_print_help(const char *program)

@@ -4,6 +4,7 @@
 
 #include "access/access_hooks.h"
 #include "access/add_user.h"
+#include "admin/admin_command.h"
 #include "app/check_config.h"
 #include "app/heap.h"
 #include "app/process.h"
@@ -147,6 +148,8 @@ static int start_parts(struct ninemq *broker, struct access *access)
     if (result == 0)
         result = dashboard_start(&broker->dashboard, broker->core, bridge_watch(broker->bridge),
                                  broker->listeners.boss);
+    if (result == 0)
+        result = admin_start(&broker->admin, broker->core);
     calls_open(&broker->calls, broker->core);
     if (result == 0)
         result = listeners_open(&broker->listeners, broker->core, broker->dashboard);
@@ -160,6 +163,7 @@ static int start_serving(struct ninemq **started, struct ninemq *broker)
     struct access *access;
     if (access_load(&access, settings->password_file, settings->acl_file) < 0)
         return EXIT_BAD_SETTINGS;
+    reactor_log_set_level(settings->log_level);
     if (settings->trace)
         reactor_tracing = true;
     if (process_is_prepared()) /* a program with hooks has memory of its own, which is not waste */
@@ -174,6 +178,7 @@ static int start_serving(struct ninemq **started, struct ninemq *broker)
         *started = NULL;
         return EXIT_FAILURE;
     }
+    reactor_log_at(REACTOR_LOG_INFO, "ninemq %s has started", BROKER_VERSION);
     settings_log_surprises(settings, &broker->hooks);
     if (settings->mode == MODE_MQTT && settings->data_dir == NULL)
         reactor_log_at(REACTOR_LOG_WARNING,
@@ -195,6 +200,8 @@ static int run_command(struct ninemq **started, struct ninemq *broker)
     if (result == 0 && settings->add_user != NULL)
         return add_user(settings->password_file, settings->add_user) < 0 ? EXIT_BAD_SETTINGS
                                                                          : EXIT_SUCCESS;
+    if (result == 0 && admin_command_count(settings) > 0 && !settings->check_config)
+        return admin_command_run(settings) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
     if (settings->check_config)
         return check_config(settings, &broker->hooks, result == 0) ? EXIT_SUCCESS
                                                                    : EXIT_BAD_SETTINGS;
@@ -226,6 +233,7 @@ int ninemq_stop(struct ninemq *broker)
     if (process_is_prepared())
         reactor_log_prepare_exit();
     calls_refuse_new(&broker->calls);
+    admin_stop(broker->admin);
     dashboard_stop(broker->dashboard);
     event_loop_group_shutdown(broker->listeners.boss, 0);
     const int result = broker_stop(broker->core);

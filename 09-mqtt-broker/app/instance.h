@@ -4,6 +4,7 @@
 #ifndef APP_INSTANCE_H
 #define APP_INSTANCE_H
 
+#include "admin/admin.h"
 #include "app/calls.h"
 #include "app/listeners.h"
 #include "bridge/bridge.h"
@@ -22,6 +23,7 @@ struct ninemq {
     struct broker *core;
     struct bridge *bridge;
     struct dashboard *dashboard;
+    struct admin *admin;
 
     struct listeners listeners;
     struct calls calls;

@@ -41,6 +41,8 @@ static const struct translation explained[] = {
     {"cafile", NO_TLS},
     {"certfile", NO_TLS},
     {"keyfile", NO_TLS},
+    {"persistent_client_expiration", "write `session-expiry SECONDS`"},
+    {"log_type", "write `log-level` and one of error, warning, info and debug"},
     {"log_dest", "leave it out: the log goes to stderr"},
     {"include_dir", "leave it out, and put all settings in one file"},
     {"pid_file", "leave it out: the broker stays in the foreground"},

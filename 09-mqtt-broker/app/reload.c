@@ -34,6 +34,7 @@ static bool apply(struct ninemq *broker, const struct settings *fresh)
         return false;
     broker_replace_access(broker->core, access_hooks_for(access, mixed.allow_anonymous));
     listeners_note_access(&broker->listeners, &mixed, &broker->hooks);
+    reactor_log_set_level(fresh->log_level);
     name_other_changes(&broker->settings, fresh);
     settings_log_surprises(fresh, &broker->hooks);
     return true;

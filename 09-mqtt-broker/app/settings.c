@@ -212,6 +212,7 @@ int settings_parse(struct settings *settings, int argc, char *const *argv,
 
     reading.has_failed |= !combinations_check_access(settings, hooks);
     reading.has_failed |= !combinations_check_ports(settings);
+    reading.has_failed |= !combinations_check_admin(settings);
     if (!bridge_has_bad_value(&reading))
         reading.has_failed |= !combinations_check_bridge(&settings->bridge);
     return reading.has_failed ? -EINVAL : 0;

@@ -206,5 +206,6 @@ struct fault {
 static const struct fault no_fault = {REASON_SUCCESS, NULL};
 
 const char *packet_type_name(enum packet_type type);
+const char *mqtt_version_name(enum mqtt_version version); /* "3.1.1"; "" for MQTT_UNKNOWN */
 
 #endif

@@ -58,11 +58,12 @@ static struct message *message_at(const struct restore *restore, size_t index, b
     return *message;
 }
 
-static bool has_expired(const struct restore *restore, const struct store_queue *session)
+static bool has_expired(const struct worker *worker, const struct restore *restore,
+                        const struct store_queue *session)
 {
-    return session->offline_since != 0 && session->expiry_seconds != SESSION_NEVER_EXPIRES &&
-           restore->now >=
-               session->offline_since + (uint64_t)session->expiry_seconds * MS_PER_SECOND;
+    const uint64_t end =
+        session_expires_at(worker, session->expiry_seconds, session->offline_since);
+    return session->offline_since != 0 && end != 0 && restore->now >= end;
 }
 
 /* Tells the store that the queue's newest delivery used to have another number. */
@@ -156,7 +157,7 @@ static void restore_session(struct worker *worker, const struct restore *restore
     struct session *session = session_new(worker, (struct identity){facts->name, facts->user},
                                           facts->key, facts->expiry_seconds);
     note_will(restore, session);
-    if (has_expired(restore, facts))
+    if (has_expired(worker, restore, facts))
         return; /* it stays empty until the last step ends it, and publishes its will */
 
     restore_queue(worker, restore, stored, &session->outbox.queue);
@@ -201,12 +202,11 @@ static void start_expiry(struct worker *worker, const struct restore *restore,
     struct session *session = session_find(worker, facts->name);
     if (session == NULL || session->key != facts->key)
         return; /* it was the second with this name */
-    if (has_expired(restore, facts)) {
-        worker_count(worker, COUNT_SESSIONS_EXPIRED, 1);
-        session_end(session);
-    } else {
-        session_go_offline(session, facts->offline_since ? facts->offline_since : clock_now_ms());
-    }
+    const uint64_t since = facts->offline_since != 0 ? facts->offline_since : clock_now_ms();
+    if (has_expired(worker, restore, facts))
+        session_expire(session);
+    else
+        session_go_offline(session, since, stored->last_seen != 0 ? stored->last_seen : since);
 }
 
 /* This step comes last. It can publish wills and delayed messages, so every subscriber on every

@@ -5,6 +5,7 @@
 #include "core/client/connection.h"
 #include "core/routing/delayed.h"
 #include "core/session/drops.h"
+#include "core/session/session_lifecycle.h"
 #include "core/session/shared_group.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
@@ -42,6 +43,7 @@ static void visit_client(struct table_link *link, const struct scan_visitor *vis
         .queued = outbox->in_flight + (outbox->queue.end - outbox->next),
         .queued_bytes = queue_bytes(&outbox->queue),
         .dropped = drops_count(session),
+        .offline_ms = session_offline_ms(session),
     };
     visitor->client(visitor->context, &client);
 }

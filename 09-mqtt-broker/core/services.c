@@ -3,6 +3,7 @@
 #include "core/protocol/publish.h"
 #include "core/routing/route.h"
 #include "core/session/backpressure.h"
+#include "core/session/session_lifecycle.h"
 #include "core/session/shared_group.h"
 #include "core/shard/broker.h"
 #include "reactor/memory.h"
@@ -10,8 +11,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* A publish whose caller has yet to be told the result. */
-struct awaited_publish {
+/* A call whose caller has yet to be told the result. */
+struct awaited_call {
     struct waiter waiter;
     struct worker *worker;
     struct ack_condition condition;
@@ -19,28 +20,28 @@ struct awaited_publish {
     void *context;
 };
 
-static void check_publish(struct waiter *waiter)
+static void check_call(struct waiter *waiter)
 {
-    struct awaited_publish *publish = CONTAINER_OF(waiter, struct awaited_publish, waiter);
-    const bool is_met = ack_condition_is_met(publish->worker, publish->condition);
-    const bool may_yet_be_met = publish->condition.pending || persist_is_on(publish->worker);
+    struct awaited_call *call = CONTAINER_OF(waiter, struct awaited_call, waiter);
+    const bool is_met = ack_condition_is_met(call->worker, call->condition);
+    const bool may_yet_be_met = call->condition.pending || persist_is_on(call->worker);
     if (!is_met && may_yet_be_met) {
-        worker_wait(publish->worker, waiter);
+        worker_wait(call->worker, waiter);
         return;
     }
-    publish->done(publish->context, is_met ? 0 : -ESHUTDOWN);
-    free(publish);
+    call->done(call->context, is_met ? 0 : -ESHUTDOWN);
+    free(call);
 }
 
-static void await_publish(struct awaited_publish wanted)
+static void await_call(struct awaited_call wanted)
 {
-    struct awaited_publish *publish = reactor_alloc(sizeof *publish);
-    *publish = wanted;
-    publish->waiter.resume = check_publish;
-    list_init(&publish->waiter.link);
-    ack_condition_follow(&publish->condition);
-    worker_wait(publish->worker, &publish->waiter);
-    worker_resume_waiters(publish->worker); /* the condition may be met already */
+    struct awaited_call *call = reactor_alloc(sizeof *call);
+    *call = wanted;
+    call->waiter.resume = check_call;
+    list_init(&call->waiter.link);
+    ack_condition_follow(&call->condition);
+    worker_wait(call->worker, &call->waiter);
+    worker_resume_waiters(call->worker); /* the condition may be met already */
 }
 
 bool broker_has_room_for(struct broker *broker, struct event_loop *loop,
@@ -52,7 +53,7 @@ bool broker_has_room_for(struct broker *broker, struct event_loop *loop,
 int broker_publish(struct broker *broker, struct event_loop *loop, struct message_content content,
                    void (*done)(void *context, int result), void *context)
 {
-    struct awaited_publish publish = {
+    struct awaited_call publish = {
         .worker = broker_worker_on(broker, loop), .done = done, .context = context};
     if (publish.worker->stopping)
         return -ESHUTDOWN;
@@ -65,7 +66,7 @@ int broker_publish(struct broker *broker, struct event_loop *loop, struct messag
     message_end_view(&view);
     if (!is_routed)
         return -ENOBUFS;
-    await_publish(publish);
+    await_call(publish);
     return 0;
 }
 
@@ -98,7 +99,7 @@ int broker_send(struct broker *broker, struct span client_id, struct message_con
     message_begin_view(&view, &content);
     const struct ack_condition condition = route_to_session(session, &view);
     message_end_view(&view);
-    await_publish((struct awaited_publish){
+    await_call((struct awaited_call){
         .worker = worker, .condition = condition, .done = done, .context = context});
     return 0;
 }
@@ -111,6 +112,28 @@ int broker_disconnect(struct broker *broker, struct span client_id)
     connection_drain_and_close(
         session->connection,
         (struct fault){REASON_ADMINISTRATIVE_ACTION, "disconnected by an administrator"});
+    return 0;
+}
+
+int broker_delete_session(struct broker *broker, struct span client_id,
+                          void (*done)(void *context, int result), void *context)
+{
+    struct worker *worker = broker_owner_of(broker, client_id);
+    if (worker->stopping)
+        return -ESHUTDOWN;
+    if (authorize_is_internal(worker, client_id))
+        return -EPERM;
+    if (session_find(worker, client_id) == NULL)
+        return -ENOENT;
+    broker_disconnect(broker, client_id);
+    /* A session that does not outlive its connection has ended by now. */
+    struct session *session = session_find(worker, client_id);
+    if (session != NULL)
+        session_end(session);
+    await_call((struct awaited_call){.worker = worker,
+                                     .condition = commit_barrier(worker, true),
+                                     .done = done,
+                                     .context = context});
     return 0;
 }
 

@@ -3,8 +3,8 @@
  * loop. */
 #include "dashboard/routes.h"
 
+#include "base/log_limit.h"
 #include "reactor/decoder.h"
-#include "reactor/log.h"
 #include "reactor/memory.h"
 
 enum {
@@ -90,7 +90,7 @@ static void refuse(struct http_connection *connection, struct verdict verdict)
     if (!verdict.is_quiet) {
         char peer[CHANNEL_ADDRESS_SIZE];
         channel_peer(connection->context->channel, peer);
-        reactor_log("%s dashboard: closed: %s", peer, verdict.rule);
+        log_limited(REACTOR_LOG_WARNING, peer, " dashboard: closed: %s", verdict.rule);
     }
     text_printf(&answer.body, "%s\n", verdict.rule);
     send_answer(connection, answer);

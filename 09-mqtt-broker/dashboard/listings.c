@@ -29,8 +29,6 @@ static struct span address_of(const struct client_info *client, char address[CHA
 
 static void offer_client(void *context, const struct client_info *client)
 {
-    static const char *const protocols[] = {
-        [MQTT_UNKNOWN] = "", [MQTT_3_1] = "3.1", [MQTT_3_1_1] = "3.1.1", [MQTT_5] = "5.0"};
     struct selection *selection = context;
     const struct query *query = &selection->query;
     char address[CHANNEL_ADDRESS_SIZE];
@@ -51,10 +49,14 @@ static void offer_client(void *context, const struct client_info *client)
     text_printf(json,
                 ",\"online\":%s,\"protocol\":\"%s\",\"loop\":\"worker-%zu\",\"stored\":%s,"
                 "\"subscriptions\":%" PRIu32 ",\"queued\":%" PRIu64 ",\"in_flight\":%" PRIu32
-                ",\"queued_bytes\":%" PRIu64 ",\"dropped\":%" PRIu64 "}",
-                json_bool(client->channel != NULL), protocols[client->version],
+                ",\"queued_bytes\":%" PRIu64 ",\"dropped\":%" PRIu64,
+                json_bool(client->channel != NULL), mqtt_version_name(client->version),
                 client->loop_index + 1, json_bool(client->is_stored), client->subscription_count,
                 client->queued, client->in_flight, client->queued_bytes, client->dropped);
+    if (client->channel == NULL)
+        text_printf(json, ",\"offline_seconds\":%" PRIu64 "}", client->offline_ms / MS_PER_SECOND);
+    else
+        text_printf(json, ",\"offline_seconds\":null}");
 }
 
 static void offer_subscription(void *context, const struct subscription_info *subscription)

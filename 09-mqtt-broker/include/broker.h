@@ -90,6 +90,12 @@ struct event_loop *broker_owner_loop(const struct broker *broker, struct span cl
 /* The loop that asked the question which this ticket names. */
 struct event_loop *broker_ticket_loop(struct ninemq_ticket ticket);
 
+/* Not after broker_stop has been called. Starts to write a copy of the data folder, and returns 0.
+ * `done` then runs once, on a thread of the store's, with 0 or a negative errno. Or it returns
+ * -ENODATA if there is no data folder, or -EBUSY during another backup. */
+int broker_backup(struct broker *broker, const char *directory,
+                  void (*done)(void *context, int result), void *context);
+
 /* True from the moment that broker_stop is called. */
 bool broker_is_stopping(const struct broker *broker);
 
@@ -136,6 +142,12 @@ int broker_publish(struct broker *broker, struct event_loop *loop, struct messag
 int broker_send(struct broker *broker, struct span client_id, struct message_content content,
                 void (*done)(void *context, int result), void *context);
 int broker_disconnect(struct broker *broker, struct span client_id);
+
+/* On the same loop. Closes the client's connection, if it has one, and ends its session. Returns 0,
+ * and calls `done` as broker_publish does, once the disk knows. Or it returns -ENOENT, -EPERM for
+ * an internal client, or -ESHUTDOWN. */
+int broker_delete_session(struct broker *broker, struct span client_id,
+                          void (*done)(void *context, int result), void *context);
 
 /* Passes a hook's late answer on, if it is still awaited. It is for the loop that the ticket names.
  */

@@ -32,6 +32,7 @@ struct client_info {
     uint64_t queued; /* those in flight included */
     uint64_t queued_bytes;
     uint64_t dropped;
+    uint64_t offline_ms; /* since an offline client was last seen */
 };
 
 struct subscription_info {

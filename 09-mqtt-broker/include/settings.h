@@ -5,6 +5,7 @@
 #define INCLUDE_SETTINGS_H
 
 #include "reactor/event_loop_group.h"
+#include "reactor/log.h"
 
 enum settings_mode {
     MODE_MQTT,
@@ -62,6 +63,7 @@ struct settings {
     uint64_t threads; /* 0: one for each CPU */
     enum event_loop_trigger trigger;
     bool trace;
+    enum reactor_log_level log_level;
     bool check_config;
     const char *config_file;
 
@@ -75,7 +77,13 @@ struct settings {
     uint64_t sync_interval_ms;
     bool salvage;
 
-    uint64_t sys_interval_seconds; /* 0: no $SYS counters */
+    const char *control_path;
+    const char *kick;
+    const char *delete_session;
+    const char *backup;
+
+    uint64_t session_expiry_seconds; /* of MQTT 3's stored sessions; 0: never */
+    uint64_t sys_interval_seconds;   /* 0: no $SYS counters */
     uint64_t shutdown_seconds;
     const char *server_reference;
     struct limits limits;

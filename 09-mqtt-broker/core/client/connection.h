@@ -56,8 +56,10 @@ struct connection {
     /* Written by reading.c. */
     uint32_t unread_replies; /* bytes, written since the channel stopped being writable */
 
-    /* Written by connection.c. */
+    /* Written by connection_log.c. */
     uint32_t refusals;
+
+    /* Written by connection.c. */
     uint8_t state; /* an enum connection_state */
 
     /* Written by login.c. */
@@ -103,14 +105,5 @@ static inline struct channel *connection_channel(const struct connection *connec
 
 /* The channel's connection. It is NULL if the channel is NULL, or if the connection has closed. */
 struct connection *connection_of(const struct channel *channel);
-
-/* Logs a line that starts with the client's address and, if it has one yet, its client id. */
-void connection_log(const struct connection *connection, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
-/* Counts a refused packet. The first few are logged, and after that only the 64th, the 128th and
- * so on, so that one client cannot flood the log. */
-void connection_note_refusal(struct connection *connection, enum packet_type type,
-                             struct span topic, const char *rule);
 
 #endif

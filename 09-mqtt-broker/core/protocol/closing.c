@@ -1,6 +1,7 @@
 #include "core/protocol/closing.h"
 
 #include "codec/wire.h"
+#include "core/client/connection_log.h"
 #include "core/client/mqtt_encoder.h"
 #include "core/client/reading.h"
 #include "core/client/waiting.h"
@@ -74,16 +75,10 @@ static void leave_session(struct connection *connection, const char *reason)
     session_detach(session);
 }
 
-void connection_close(struct connection *connection, struct fault why)
+static void tear_down(struct connection *connection, struct fault why)
 {
     worker_assert_not_routing(connection->worker);
-    if (connection->state == CONNECTION_CLOSED)
-        return;
     connection_mark_closed(connection);
-    if (connection->said_disconnect)
-        why = (struct fault){REASON_SUCCESS, "disconnect"};
-    if (why.reason != REASON_SUCCESS && why.reason != REASON_SHUTTING_DOWN)
-        connection_log(connection, "closing: %s", why.rule);
     if (why.reason != REASON_SUCCESS)
         tell_client(connection, why);
     if (waiting_has_question(connection))
@@ -97,6 +92,23 @@ void connection_close(struct connection *connection, struct fault why)
         leave_session(connection, why.rule);
     }
     channel_close(connection_channel(connection), NULL);
+}
+
+void connection_close(struct connection *connection, struct fault why)
+{
+    if (connection->state == CONNECTION_CLOSED)
+        return;
+    if (connection->said_disconnect)
+        why = (struct fault){REASON_SUCCESS, "disconnect"};
+    connection_log_end(connection, why);
+    tear_down(connection, why);
+}
+
+void connection_refuse(struct connection *connection, const struct connect *connect,
+                       struct fault why)
+{
+    connection_log_refused_login(connection, connect, why.rule);
+    tear_down(connection, why);
 }
 
 void connection_drain_and_close(struct connection *connection, struct fault why)

@@ -1,5 +1,5 @@
-/* The ways in which a connection ends. They all lead to connection_close, the one teardown, which
- * is declared in shard/upcalls.h. They run on the loop that the connection is on. */
+/* The ways in which a connection ends. They share one teardown. The plainest is connection_close,
+ * which is declared in shard/upcalls.h. They run on the loop that the connection is on. */
 #ifndef CORE_PROTOCOL_CLOSING_H
 #define CORE_PROTOCOL_CLOSING_H
 
@@ -7,6 +7,10 @@
 #include "core/shard/upcalls.h"
 
 static const struct fault connection_lost = {REASON_SUCCESS, "connection lost"};
+
+/* For a login that is refused. Its log line names the CONNECT's client id and user. */
+void connection_refuse(struct connection *connection, const struct connect *connect,
+                       struct fault why);
 
 /* For a cause that came after the client's deferred packets, such as a reset. The client did send
  * those packets, so they are acted on first. */

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "codec/decode.h"
 #include "codec/topic.h"
+#include "core/client/connection_log.h"
 #include "core/client/mqtt_encoder.h"
 #include "core/client/reading.h"
 #include "core/client/waiting.h"
@@ -74,19 +75,11 @@ static void assign_client_id(struct worker *worker, struct login *login)
              session_find(worker, login->connect.client_id) != NULL);
 }
 
-/* Every refusal of a login comes through here. `connect` is NULL if the packet could not be
- * decoded. */
-static void refuse(struct connection *connection, const struct connect *connect, struct fault why)
-{
-    (void)connect;
-    connection_close(connection, why);
-}
-
 static void authenticated(struct connection *connection, struct fault fault)
 {
     struct login *login = connection->login;
     if (fault.rule != NULL) {
-        refuse(connection, &login->connect, fault);
+        connection_refuse(connection, &login->connect, fault);
         return;
     }
     if (login->connect.client_id.length == 0)
@@ -121,11 +114,13 @@ void login_begin(struct connection *connection, const struct packet *packet, str
     struct channel *channel = connection_channel(connection);
     connection->version = (uint8_t)connect->version;
     mqtt_encoder_configure(channel, connect->version, fault.rule ? NULL : &connect->properties);
-    const bool is_decoded = fault.rule == NULL;
-    if (is_decoded)
-        fault = check_connect(connection, connect);
     if (fault.rule != NULL) {
-        refuse(connection, is_decoded ? connect : NULL, fault);
+        connection_close(connection, fault);
+        return;
+    }
+    fault = check_connect(connection, connect);
+    if (fault.rule != NULL) {
+        connection_refuse(connection, connect, fault);
         return;
     }
     connection_begin_login(connection);
@@ -210,8 +205,8 @@ static void take_over(struct connection *old)
 static uint32_t expiry_seconds_of(const struct connect *connect)
 {
     if (connect->version == MQTT_5)
-        return connect->properties.session_expiry;
-    return connect->clean_start ? 0 : SESSION_NEVER_EXPIRES;
+        return session_expiry_asked(connect->properties.session_expiry);
+    return connect->clean_start ? 0 : SESSION_EXPIRES_AS_SET;
 }
 
 static struct session *open_session(struct worker *worker, const struct connect *connect,
@@ -257,6 +252,7 @@ static void attach(struct connection *connection, const struct login *login)
     connack_agree_on_limits(connection, &login->connect);
     connection_attach(connection, session, session->client_id);
     session_attach(session, connection);
+    connection_log_login(connection, session->user, resumed);
     /* The will's record may refer to the session's, so it comes second. */
     if (login->connect.has_will)
         set_will_if_granted(connection, &login->connect.will);
@@ -318,7 +314,7 @@ void login_arrived(struct connection *connection)
     if (fault.rule == NULL && !broker_take_connection_slot(worker->broker, is_exempt))
         fault = (struct fault){REASON_QUOTA_EXCEEDED, "--max-connections is reached"};
     if (fault.rule != NULL) {
-        refuse(connection, connect, fault);
+        connection_refuse(connection, connect, fault);
         return;
     }
     if (old != NULL)

@@ -2,6 +2,7 @@
 
 #include "codec/properties.h"
 #include "codec/topic.h"
+#include "core/client/connection_log.h"
 #include "core/client/reply_queue.h"
 #include "core/protocol/message_hook.h"
 #include "core/routing/delayed.h"

@@ -18,7 +18,7 @@ static void receive_disconnect(struct connection *connection, const struct packe
                                             "a session expiry of 0 cannot be raised on leaving"});
             return;
         }
-        session_set_expiry(session, packet->properties.session_expiry);
+        session_set_expiry(session, session_expiry_asked(packet->properties.session_expiry));
     }
     if (packet->reason == REASON_SUCCESS)
         will_cancel(session); /* [MQTT-3.14.4-3] */

@@ -2,6 +2,7 @@
 
 #include "base/account.h"
 #include "codec/decode.h"
+#include "core/client/connection_log.h"
 #include "core/client/waiting.h"
 #include "core/protocol/defer.h"
 #include "core/routing/match.h"

@@ -1,6 +1,7 @@
 #include "core/routing/route.h"
 
 #include "base/account.h"
+#include "base/log_limit.h"
 #include "codec/topic.h"
 #include "core/routing/mailbox.h"
 #include "core/routing/match.h"
@@ -86,7 +87,8 @@ void route_internal_publish(struct worker *worker, struct message_content conten
     view.is_expendable = is_expendable;
     struct ack_condition condition;
     if (!stamp_and_retain(worker, &view, &condition))
-        reactor_log("\"%.*s\" is delivered but not retained: --max-retained-bytes is reached",
+        log_limited(REACTOR_LOG_WARNING, "",
+                    "\"%.*s\" is delivered but not retained: --max-retained-bytes is reached",
                     SPAN_ARGUMENTS(view.topic));
     deliver(worker, &(struct publication){.message = &view}, extras, &condition);
     message_end_view(&view);

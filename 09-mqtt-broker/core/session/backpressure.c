@@ -1,6 +1,7 @@
 #include "core/session/backpressure.h"
 
 #include "base/account.h"
+#include "core/client/connection_log.h"
 #include "core/client/waiting.h"
 #include "core/session/drops.h"
 #include "core/session/sender.h"

@@ -1,8 +1,8 @@
 #include "core/session/drops.h"
 
 #include "base/account.h"
+#include "base/log_limit.h"
 #include "core/shard/upcalls.h"
-#include "reactor/log.h"
 #include "reactor/memory.h"
 
 #include <inttypes.h>
@@ -25,7 +25,8 @@ static void report(struct drops *drops)
 {
     const struct span client_id = session_client_id(drops->session);
     drops->reported = drops->count;
-    reactor_log("client \"%.*s\": %" PRIu64 " messages dropped so far; the latest because %s",
+    log_limited(REACTOR_LOG_WARNING, "",
+                "client \"%.*s\": %" PRIu64 " messages dropped so far; the latest because %s",
                 SPAN_ARGUMENTS(client_id), drops->count, drops->cause);
     sys_announce_drops(drops->session, drops->count);
 }

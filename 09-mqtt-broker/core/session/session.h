@@ -9,7 +9,18 @@
 #include "core/shard/authorize.h"
 #include "core/state/outbox.h"
 
+/* Two values of a session's `expiry_seconds` are special. An MQTT 3 client cannot ask for an
+ * expiry, so its session gets the second. That follows --session-expiry, even if the flag is set
+ * later. */
 #define SESSION_NEVER_EXPIRES UINT32_MAX
+#define SESSION_EXPIRES_AS_SET (UINT32_MAX - 1)
+
+/* If a version 5 client asks for that second value, it means 136 years, which is as good as never.
+ */
+static inline uint32_t session_expiry_asked(uint32_t seconds)
+{
+    return seconds == SESSION_EXPIRES_AS_SET ? SESSION_NEVER_EXPIRES : seconds;
+}
 
 /* Most sessions need few of their parts, so each part is allocated only while it is in use. */
 struct session {
@@ -42,7 +53,7 @@ struct session {
     struct drops *drops;
 
     /* Written by session_lifecycle.c. */
-    struct expiry *expiry; /* the timer of an offline session */
+    struct absence *absence; /* while it is offline */
 
     /* Written by session_subscriptions.c. */
     struct list subscriptions;

@@ -2,13 +2,13 @@
 
 #include "base/account.h"
 #include "base/hash.h"
+#include "base/log_limit.h"
 #include "codec/topic.h"
 #include "core/session/backpressure.h"
 #include "core/session/member.h"
 #include "core/shard/authorize.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
-#include "reactor/log.h"
 #include "reactor/memory.h"
 
 #include <inttypes.h>
@@ -95,7 +95,8 @@ static void end_group(struct shared_group *group)
     worker_count(worker, COUNT_QUEUED, -(int64_t)count);
     if (count > 0 && !worker->stopping) {
         worker_count(worker, COUNT_DROPPED, (int64_t)count);
-        reactor_log("group \"%.*s\": %zu messages dropped because its last member has left",
+        log_limited(REACTOR_LOG_WARNING, "",
+                    "group \"%.*s\": %zu messages dropped because its last member has left",
                     SPAN_ARGUMENTS(group->name), count);
     }
     persist_queue_end(worker, group->key);
@@ -227,7 +228,8 @@ static void note_drop(struct shared_group *group, const struct message *message)
     worker_count(group->worker, COUNT_DROPPED, 1);
     worker_count(group->worker, COUNT_RETAINED_DROPPED_BY_GROUPS, message->retain);
     if ((count & (count - 1)) == 0)
-        reactor_log("group \"%.*s\": %" PRIu64 " messages dropped so far; the latest because %s",
+        log_limited(REACTOR_LOG_WARNING, "",
+                    "group \"%.*s\": %" PRIu64 " messages dropped so far; the latest because %s",
                     SPAN_ARGUMENTS(group->name), count,
                     group->is_full ? "its queue is full" : "--max-memory is reached");
 }

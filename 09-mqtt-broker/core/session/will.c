@@ -1,12 +1,12 @@
 #include "core/session/will.h"
 
 #include "base/account.h"
+#include "base/log_limit.h"
 #include "codec/properties.h"
 #include "core/shard/clock.h"
 #include "core/shard/hooks.h"
 #include "core/shard/persist.h"
 #include "core/shard/upcalls.h"
-#include "reactor/log.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>
@@ -125,8 +125,8 @@ void will_publish(struct session *session)
     const struct fault fault =
         authorize_publish(session->worker, session_identity(session), will->message->topic);
     if (fault.rule != NULL) {
-        reactor_log("client \"%.*s\": will refused: %s", SPAN_ARGUMENTS(session_client_id(session)),
-                    fault.rule);
+        log_limited(REACTOR_LOG_WARNING, "", "client \"%.*s\": will refused: %s",
+                    SPAN_ARGUMENTS(session_client_id(session)), fault.rule);
         will_cancel(session);
         return;
     }

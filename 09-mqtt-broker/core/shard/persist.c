@@ -6,6 +6,7 @@
 #include "reactor/memory.h"
 #include "store/image.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -105,6 +106,12 @@ int persist_close(struct broker *broker)
     return broker->store != NULL ? store_close(broker->store) : 0;
 }
 
+int broker_backup(struct broker *broker, const char *directory,
+                  void (*done)(void *context, int result), void *context)
+{
+    return broker->store != NULL ? store_backup(broker->store, directory, done, context) : -ENODATA;
+}
+
 /* ---- Questions */
 
 uint64_t persist_new_key(const struct worker *worker)
@@ -161,7 +168,7 @@ struct broker_store_stats broker_store_stats(const struct broker *broker)
 /* ---- Sessions, shared groups, wills and retained messages */
 
 void persist_session(struct worker *worker, uint64_t key, struct identity who,
-                     uint32_t expiry_seconds, uint64_t offline_since)
+                     uint32_t expiry_seconds, uint64_t offline_since, uint64_t last_seen)
 {
     if (!persist_is_stored(worker, key))
         return;
@@ -171,6 +178,7 @@ void persist_session(struct worker *worker, uint64_t key, struct identity who,
         .user = who.user,
         .expiry_seconds = expiry_seconds,
         .offline_since = offline_since,
+        .last_seen = last_seen != offline_since ? last_seen : 0,
     };
     store_put_queue(log_of(worker), &record);
 }

@@ -60,9 +60,9 @@ bool persist_has_tombstone(struct worker *worker, struct span client_id);
 
 /* ---- Sessions, shared groups, wills and retained messages */
 
-/* `offline_since` is 0 for a session that has a connection. */
+/* The two times are 0 for a session that has a connection. */
 void persist_session(struct worker *worker, uint64_t key, struct identity who,
-                     uint32_t expiry_seconds, uint64_t offline_since);
+                     uint32_t expiry_seconds, uint64_t offline_since, uint64_t last_seen);
 void persist_session_end(struct worker *worker, uint64_t key, struct span client_id);
 
 void persist_group(struct worker *worker, uint64_t key, struct span name);
