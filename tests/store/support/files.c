@@ -15,9 +15,10 @@ static const char *path_of(const char *folder, const char *name)
     return scratch_printf("%s/%s", folder, name);
 }
 
+/* The broker's control socket is no part of the store. */
 static int is_file(const struct dirent *entry)
 {
-    return entry->d_type != DT_DIR;
+    return entry->d_type != DT_DIR && entry->d_type != DT_SOCK;
 }
 
 const char *const *files_list(const char *folder)
