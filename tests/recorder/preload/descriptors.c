@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sched.h>
@@ -108,8 +107,8 @@ void descriptor_measure(struct call *call)
     struct tcp_info info;
     socklen_t size = sizeof info;
     if (call->kind == DESCRIPTOR_CONNECTION) {
-        call->receive_queue = ioctl(call->fd, SIOCINQ, &bytes) == 0 ? (uint32_t)bytes : 0;
-        call->send_queue = ioctl(call->fd, SIOCOUTQ, &bytes) == 0 ? (uint32_t)bytes : 0;
+        call->receive_queue = ioctl(call->fd, FIONREAD, &bytes) == 0 ? (uint32_t)bytes : 0;
+        call->send_queue = ioctl(call->fd, TIOCOUTQ, &bytes) == 0 ? (uint32_t)bytes : 0;
         if (getsockopt(call->fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0) {
             call->peer_finished = info.tcpi_state == TCP_CLOSE_WAIT;
             call->broken = info.tcpi_state == TCP_CLOSE;

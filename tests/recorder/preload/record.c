@@ -39,13 +39,13 @@ any_function find_real(const char *name, _Atomic(any_function) *found)
     any_function real = atomic_load(found);
     if (real)
         return real;
-#ifdef __GLIBC__
-    /* Before glibc 2.36, dlsym would find the condition variables of 2002. */
-    if (strncmp(name, "pthread_cond_", strlen("pthread_cond_")) == 0)
+    real = (any_function)dlsym(RTLD_NEXT, name);
+#if defined __GLIBC__ && defined __x86_64__
+    /* Before glibc 2.36, dlsym finds the condition variables of 2002, which have another layout. */
+    if (strncmp(name, "pthread_cond_", strlen("pthread_cond_")) == 0 &&
+        real == (any_function)dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
         real = (any_function)dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
 #endif
-    if (!real)
-        real = (any_function)dlsym(RTLD_NEXT, name);
     atomic_store(found, real);
     return real;
 }
