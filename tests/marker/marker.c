@@ -4,6 +4,7 @@
 #include "harness/fail.h"
 #include "harness/scratch.h"
 #include "marker/activity.h"
+#include "marker/evidence.h"
 #include "marker/story.h"
 #include "replay/replay.h"
 
@@ -101,6 +102,20 @@ static const char *describe_end(void)
     return scratch_printf("Your server %s.\n", process_describe_state(process));
 }
 
+/* Not a bug, since most homework begins with echo alone, but it explains every MQTT failure. */
+static const char *describe_echoed_connect(const struct recording *recording)
+{
+    const struct evidence *evidence = evidence_gather(recording);
+    const struct call *read = evidence->connection_count ? evidence->connections->first_read : NULL;
+    const struct call *write = read ? evidence->connections->last_write : NULL;
+    if (!write || !memmem(read->data, read->data_length, "MQ", 2) ||
+        read->data_length != write->data_length ||
+        memcmp(read->data, write->data, read->data_length) != 0)
+        return "";
+    return "We sent an MQTT CONNECT and expected a CONNACK, but our own bytes came back. Does your "
+           "server act on --mode mqtt?\n";
+}
+
 static const char *leave_replay(const struct diagnosis *verdict, const char *headline)
 {
     if (!check.replay_folder || verdict->recording->count == 0)
@@ -120,7 +135,8 @@ static const char *explain(const char *message)
 
     message = address_student(message);
     const struct diagnosis verdict = judge();
-    const char *headline = scratch_printf("%s%s", describe_end(), message);
+    const char *headline = scratch_printf("%s%s%s", describe_end(),
+                                          describe_echoed_connect(verdict.recording), message);
     const char *opening = wrap(headline);
     if (verdict.name) {
         headline = scratch_printf("[%s] %s", verdict.name, verdict.text);

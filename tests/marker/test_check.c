@@ -127,6 +127,12 @@ Test(messages, a_crash_names_its_signal_and_an_ignored_flag_its_cause)
     expect_in(marks.output, "refused");
 }
 
+Test(messages, an_echo_server_is_told_that_it_does_not_speak_mqtt)
+{
+    expect_in(check_specimen("plain/events", "", 4, "mqtt/an_empty*").output,
+              "expected a CONNACK, but our own bytes came back");
+}
+
 Test(messages, a_failure_tells_both_sides_and_leaves_a_replay)
 {
     const struct marks marks =
