@@ -64,8 +64,8 @@ show_hint() {
     page=$(localized "$folder/hints.md")
     count=$(grep -c '^## ' "$page")
     if [ "$1" -le "$count" ]; then
-        echo "Step $step, hint $1 of $count:"
-        plain_text "$page" | awk -v wanted="$1" '/^## / { section++; next } section == wanted'
+        printf 'Step %s, hint %s of %s:\n%s\n' "$step" "$1" "$count" "$(plain_text "$page" |
+            awk -v wanted="$1" '/^## / { section++; next } section == wanted')"
         [ "$1" -lt "$count" ] && next='another hint' || next='the solution'
         printf '\nFor %s: make hint%s\n' "$next" "$with_work"
         return

@@ -127,6 +127,19 @@ static void count_input(char **words)
     printf("heard %zu bytes%s\n", total, count ? "" : ", and the server closed the connection");
 }
 
+static void time_echo(char **words)
+{
+    (void)words;
+    int64_t began = deadline_now_ms(), count = 0;
+    do {
+        send_bytes("x", 1);
+        tcp_expect_text(fd, "x");
+        count++;
+    } while (deadline_now_ms() - began < QUIET_MS);
+    int64_t microseconds = (deadline_now_ms() - began) * 1000;
+    printf("one echo takes %.0f microseconds\n", (double)microseconds / (double)count);
+}
+
 static void rest(char **words)
 {
     deadline_sleep_ms((int)(parse_number(words[0], 3600) * 1000));
@@ -182,6 +195,8 @@ static const struct action {
     {"flood", 1, flood, "flood N          sends N bytes, or as many as the server takes"},
     {"hear", 0, hear, "hear             prints what comes, until half a second is quiet"},
     {"count", 0, count_input, "count            counts what comes, until a second is quiet"},
+    {"time-echo", 0, time_echo,
+     "time-echo        has one byte echoed over and over, and prints the mean time"},
     {"sleep", 1, rest, "sleep SECONDS    does nothing, and reads nothing"},
     {"half-close", 0, half_close, "half-close       says that it will send no more"},
     {"reset", 0, reset, "reset            breaks the connection off, and ends"},

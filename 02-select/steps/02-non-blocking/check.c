@@ -27,6 +27,6 @@ static void ignores_a_hog(void)
 
 const struct check checks[] = {
     {"no call on a socket can put your server to sleep", never_blocks, NULL},
-    {"a client that never reads keeps nobody else waiting", ignores_a_hog, "02.4"},
+    {"a client that never reads keeps nobody else waiting", ignores_a_hog, "02.5"},
     {0},
 };

@@ -69,7 +69,7 @@ static const char *compare(const struct wire *expected, const uint8_t *came, siz
 {
     size_t from = place > CONTEXT_BYTES ? place - CONTEXT_BYTES : 0;
     const char *heading =
-        from ? scratch_printf("  from byte %zu of %zu on,\n", from, expected->length) : "";
+        from ? scratch_printf("  after the first %zu of %zu bytes,\n", from, expected->length) : "";
     return scratch_printf("%s  expected %s\n  received %s", heading,
                           wire_show(expected->bytes + from, expected->length - from),
                           length ? wire_show(came + from, length - from) : "nothing");
@@ -96,8 +96,8 @@ const uint8_t *guest_expect_wire(struct guest guest, const char *what, const str
             continue;
         if (tcp_readable_within(guest.fd, 0))
             length += tcp_receive_some(guest.fd, came + length, CONTEXT_BYTES);
-        harness_fail("%s should have received %s, but byte %zu differs (the first is byte 0).\n%s",
-                     guest.name, what, sound, compare(wire, came, length, sound));
+        harness_fail("%s should have received %s.\nThe first difference is in byte number %zu.\n%s",
+                     guest.name, what, sound + 1, compare(wire, came, length, sound));
     }
     story_add("%s receives %s.", guest.name, what);
     return came;

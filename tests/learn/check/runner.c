@@ -83,8 +83,10 @@ int main(int argc, char **argv)
     const char *page = scratch_printf("%s/README.md", folder + strlen("learn/"));
 
     /* The path's server ends with _exit, and is never asked to free its memory first. */
-    setenv("ASAN_OPTIONS", "detect_leaks=0", true);
-    setenv("TSAN_OPTIONS", "halt_on_error=1", true);
+    setenv("ASAN_OPTIONS", "detect_leaks=0:max_allocation_size_mb=256", true);
+    /* By default any send and any later recv count as a lock between their threads, which would
+     * hide every race from a check whose clients take turns. */
+    setenv("TSAN_OPTIONS", "halt_on_error=1:io_sync=0", true);
     for (const struct check *check = checks; check->claim; check++) {
         if (!(check->until && check_has_reached(check->until)) && !passes(check, page))
             return 1;

@@ -11,6 +11,9 @@ enum {
     PORT_COUNT = 10000
 };
 
+/* A program that writes to its log or to stderr without end must not fill the disk. */
+static const rlim_t MOST_FILE_BYTES = 64 << 20;
+
 static struct recorder *recorder; /* NULL while it runs under ThreadSanitizer */
 static struct process *process;   /* NULL once the check has ended it */
 
@@ -46,7 +49,8 @@ struct recorder *server_launch(uint16_t port)
 {
     const char *const *flags = WORDS("--port", scratch_printf("%u", port));
     tell_start(flags);
-    recorder = recorder_start(check_program("address"), flags, NULL);
+    recorder = recorder_start(check_program("address"), flags,
+                              &(struct process_limits){.file_bytes = MOST_FILE_BYTES});
     marker_watch(recorder);
     process = recorder->process;
     process->port = port;
@@ -73,6 +77,7 @@ struct recorder *server_start_limited(const char *const *flags, struct process_l
     if (!check_has_reached("01.6"))
         return server_start_on(choose_port());
     tell_start(process_join_words(WORDS("--port", "0"), flags));
+    limits.file_bytes = MOST_FILE_BYTES;
     recorder = marker_start(check_program("address"), flags, &limits);
     process = recorder->process;
     return recorder;
@@ -125,7 +130,8 @@ void server_await_asleep(void)
 
 void server_expect_log(const char *text, size_t count)
 {
-    const char *wanted = *text ? scratch_printf("a line on stderr that holds \"%s\"", text)
+    const char *wanted = *text ? scratch_printf("a line on stderr that holds \"%.*s\"",
+                                                (int)strcspn(text, "\n"), text)
                                : "a whole line on stderr that says what has happened";
     for (struct deadline deadline = deadline_start(); process_count_log(process, text) < count;) {
         if (process_has_ended(process))

@@ -55,24 +55,41 @@ static bool begins_with(const char *line, const char *start)
     return strncmp(line, start, strlen(start)) == 0;
 }
 
-/* Where the story has named its clients, the marker's list of them would tell it a second time. */
+/* Cuts out the text from `start` up to `end`, or to the end of the verdict if that is missing. */
+static void cut(char *verdict, const char *start, const char *end)
+{
+    char *from = strstr(verdict, start);
+    if (!from)
+        return;
+    const char *rest = strstr(from, end);
+    if (!rest)
+        rest = "\n";
+    memmove(from, rest, strlen(rest) + 1);
+}
+
+static void print_line(const char *line, const char *builds)
+{
+    const char *state = begins_with(line, builds) ? strstr(line, "/server ") : NULL;
+    if (state)
+        printf("\nYour %s\n", state + 1);
+    else if (begins_with(line, "Our clients") || begins_with(line, "Your server's calls"))
+        printf("\n%s\n", line);
+    else if (begins_with(line, "gave up"))
+        printf("The check %s\n", line);
+    else if (*line)
+        puts(line);
+}
+
 void story_print(char *verdict, const char *builds)
 {
     char *story = scratch_read_file(path);
-    bool has_guests = strstr(story, " connects.\n") != NULL;
+    /* Where the story names its clients, the marker's list of them would tell it a second time. */
+    if (strstr(story, " connects.\n"))
+        cut(verdict, "\nOur clients", "\nYour server's calls");
+    /* AddressSanitizer ends with 30 lines that only its own developers need. */
+    cut(verdict, "\nShadow bytes around", "\nLesson:");
     print_story(story);
     puts("What went wrong:");
-    bool skipping = false;
-    for (const char *line; (line = strsep(&verdict, "\n")) && verdict;) {
-        if (line[0] != ' ')
-            skipping = has_guests && begins_with(line, "Our clients");
-        if (skipping || line[0] == '\0')
-            continue;
-        if (begins_with(line, builds) && strstr(line, "/server "))
-            printf("\nYour %s\n", strstr(line, "/server ") + 1);
-        else if (begins_with(line, "Our clients") || begins_with(line, "Your server's calls"))
-            printf("\n%s\n", line);
-        else
-            puts(line);
-    }
+    for (const char *line; (line = strsep(&verdict, "\n"));)
+        print_line(line, builds);
 }

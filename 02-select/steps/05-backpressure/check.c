@@ -1,4 +1,4 @@
-/* The check of step 02.4. */
+/* The check of step 02.5. */
 #include "learn/check/check.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* The check of step 02.5. */
+/* The check of step 02.4. */
 #include "learn/check/check.h"
 
 static void answers_first(void)
