@@ -61,7 +61,7 @@ interop: ## Drive the servers with real peers: mosquitto's clients, nc, gdb... O
 
 lint: ## Check format, warnings, clang-tidy, scripts, copies, layers, libraries and translations. ONLY=folder narrows it
 	@$(MAKE) -s $(PARALLEL) --keep-going --output-sync lint-format lint-sources \
-	    $(if $(ONLY),,lint-scripts lint-copies lint-links lint-translations lint-layers)
+	    $(if $(ONLY),,lint-scripts lint-copies lint-links lint-translations lint-layers lint-steps)
 
 translated: ## Mark a translation as up to date: PAGE=01-blocking/README.zh.md
 	@tests/course/translations.sh mark $(PAGE)
@@ -163,7 +163,9 @@ endif
 lint-format:
 	clang-format --dry-run --Werror $(ORIGINALS)
 
-lint-sources: $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(ORIGINALS)))
+# A step's ready-made files build only as part of the whole program, which lint-steps checks.
+STEP_PARTS := $(wildcard 0*/steps/*/given/*)
+lint-sources: $(patsubst %.c,build/lint/%.ok,$(filter-out $(STEP_PARTS),$(filter %.c,$(ORIGINALS))))
 
 build/lint/%.ok: %.c $(wildcard .clang-tidy tests/.clang-tidy)
 	@mkdir -p $(@D)

@@ -1,6 +1,6 @@
 # What `make learn` builds. The scripts beside this file ask for these targets as they need them.
 
-.PHONY: learn hint steps learn-tools
+.PHONY: learn hint steps learn-tools lint-steps
 
 learn: ## Build your own server, one checked step at a time. Takes WORK=folder, WATCH=1, STEP=04.2
 	@JOBS=$(JOBS) tests/learn/learn.sh learn
@@ -40,3 +40,11 @@ $(LEARN)/%.flags:
 	if ($(CC) $($*_SANITIZER) tests/learn/start/server.c -o $@.probe && \
 	    ASAN_OPTIONS=detect_leaks=0 $@.probe) >/dev/null 2>&1; then echo $($*_SANITIZER); fi >$@
 	$(RM) $@.probe
+
+# The reference exists only as patches, so it is put together to be linted.
+lint-steps:
+	$(RM) -r build/lint/reference && mkdir -p build/lint/reference
+	. tests/learn/path.sh && write_reference end build/lint/reference
+	clang-format --dry-run --Werror build/lint/reference/*.[ch]
+	clang-tidy --quiet --header-filter=reference/ build/lint/reference/*.c -- $(LANGUAGE) \
+	    -fno-caret-diagnostics
