@@ -135,7 +135,7 @@ check '/still waits for([\d,]+) bytes.*\1 unread.*edge-triggered.*no newedge/.te
 check '/asleep in/.test(cells(".thread")) && /^The server sleeps with/.test(cells(".finding"))'
 
 scene spin STAGE=04 SERVER="$(exercise 04 epollout-spin)"
-check '/^This repeats [\d,]{5,} times/.test(cells(".finding")) && player.positions.length < 200'
+check '/^This repeats [\d,]{3,} times/.test(cells(".finding")) && player.positions.length < 200'
 
 # A failed check's replay opens at the fault, and the fortified recv is placed in the student's file.
 witnessed hang "$one_read" hang

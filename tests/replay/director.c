@@ -13,8 +13,9 @@
 #include <unistd.h>
 
 enum {
-    GIVE_UP_MS = 600,    /* a client's wait for a server that is doing nothing */
-    SLOW_WORK_MS = 2500, /* and for one that has a thread in a timed sleep */
+    GIVE_UP_MS = 600, /* a client's wait for a server that is doing nothing */
+    SLOW_WORK_MS =
+        2500, /* and for one that has a thread in a timed sleep, until it has failed once */
     PIECE_BYTES = 512 * 1024,
     MOST_ROUNDS = 64,
     SIGNALLED = 128
@@ -204,8 +205,8 @@ static bool more_arrives(const struct director *director, const struct actor *cl
         return true;
     do
         kernel_await_idle(director->recorder->process->pid);
-    while (has_timed_sleeper(director->recorder) && !tcp_readable_within(client->fd, 50) &&
-           deadline_now_ms() - began < SLOW_WORK_MS);
+    while (!director->has_given_up && has_timed_sleeper(director->recorder) &&
+           !tcp_readable_within(client->fd, 50) && deadline_now_ms() - began < SLOW_WORK_MS);
     return tcp_readable_within(client->fd, 0);
 }
 
@@ -217,6 +218,7 @@ bool director_await(struct director *director, struct actor *client, size_t size
          round++) {
         if (!more_arrives(director, client)) {
             add_act(director, ACT_GIVE_UP, client);
+            director->has_given_up = true;
             break;
         }
         kernel_await_idle(director->recorder->process->pid);

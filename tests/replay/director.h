@@ -28,7 +28,7 @@ struct director {
     struct act acts[DIRECTOR_MOST_ACTS];
     size_t act_count;
     unsigned beat, opening_beat;
-    bool holding, server_has_ended;
+    bool holding, has_given_up, server_has_ended;
 };
 
 /* Starts the server with `--port 0` and these flags. Fails if it does not listen, or if the

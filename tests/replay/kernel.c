@@ -14,7 +14,7 @@
 enum {
     IDLE_SAMPLES = 3, /* one is too few: a thread may wake another that was sampled before it */
     SAMPLE_MS = 2,
-    SPINNING_CPU_NS = 100 * 1000 * 1000,
+    SPINNING_CPU_NS = 40 * 1000 * 1000,
     LONGEST_MS = 5000
 };
 

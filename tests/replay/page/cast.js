@@ -2,6 +2,7 @@
 // step to its last. A long one shows what was used most lately.
 
 const MOST_CONNECTIONS = 4, MOST_OTHERS = 6, MOST_THREADS = 7;
+const FEW_THREADS = 5; // of more, those that are idle from the first client on are left out
 const LOOK_BACK = 2000; // steps
 
 class Cast {
@@ -13,11 +14,16 @@ class Cast {
 
     // Files that only the start-up uses, and the like, would crowd out the story.
     const firstClient = run.steps.findIndex((step) => step.subject?.kind === "connection" || step.newcomer);
-    const used = new Set(run.steps.slice(Math.max(firstClient, 0)).flatMap((step) => step.touches));
+    const story = run.steps.slice(Math.max(firstClient, 0));
+    const used = new Set(story.flatMap((step) => step.touches));
+    const isWatched = (descriptor) => setsOf(descriptor).some((set) => this.sets.has(set));
     this.others = run.descriptors.filter((descriptor) => descriptor.kind !== "connection" &&
-      (used.has(descriptor) || descriptor.now.fd === run.listenerFd || setsOf(descriptor).some((set) => this.sets.has(set))));
+      (used.has(descriptor) || (descriptor.kind === "listener" ? descriptor.now.fd === run.listenerFd : isWatched(descriptor))));
     this.others.sort((a, b) => used.has(b) - used.has(a));
+
+    const active = new Set(story.filter((step) => run.workers.has(step.call?.thread)).map((step) => step.thread));
     this.threads = [...run.threads.values()].sort((a, b) => a.order - b.order);
+    if (this.threads.length > FEW_THREADS) this.threads = this.threads.filter((thread) => active.has(thread));
   }
 
   get counts() {

@@ -50,7 +50,7 @@ class Drawing {
     const widthOf = (text) => textWidth(text, size, style.includes("bold"));
     const choices = [words].flat();
     let text = choices.find((choice) => widthOf(choice) <= room) ?? choices.at(-1);
-    size *= Math.min(1, Math.max(room / widthOf(text), 0.75));
+    size = Math.floor(size * Math.min(1, Math.max(room / widthOf(text), 0.78))); // few sizes draw faster
     while (text.length > 2 && widthOf(text) > room + 1) text = `${text.slice(0, -2)}…`;
     const element = this.add("text", { x, y, "font-size": size, class: style, "text-anchor": anchor });
     if (fill) element.style.fill = fill;

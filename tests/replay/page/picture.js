@@ -216,7 +216,7 @@ class Picture {
   // Arrows between the thread and what this step's call touched, in the way that the news goes.
   drawCall() {
     const { step } = this, { kernel, threads } = this.columns, card = this.cards.get(step.thread);
-    if (step.type !== "call") return;
+    if (step.type !== "call" || !card) return;
     const comesIn = isWait(step.call) || ["read", "accept"].includes(step.call.action);
     for (const descriptor of step.newcomer ? [step.newcomer] : step.touches) {
       const row = this.rows.get(descriptor), look = { stroke: colourOf(descriptor), thick: 5 };
@@ -228,7 +228,7 @@ class Picture {
   drawPassing() {
     const { from, thread } = this.step, { end } = this.columns.threads;
     const start = this.cards.get(from?.step.thread), finish = this.cards.get(thread);
-    if (!start) return;
+    if (!start || !finish) return;
     const stroke = colourOf(from.connection), far = this.drawing.width + 2;
     this.drawing.line(`M${end} ${start.middle}C${far} ${start.middle} ${far} ${finish.middle} ${end + 8} ${finish.middle}`, { stroke, thick: 4 });
     this.drawing.head(end, finish.middle, 180, stroke);

@@ -50,11 +50,13 @@ class Run {
   }
 
   // Finds what must be known from the first step: the scale of the queues, the clients' listener,
-  // and which connections speak MQTT.
+  // which connections speak MQTT, and which threads do more than nap.
   survey() {
     this.openings = new Map();
+    this.workers = new Set();
     for (const { type, call, act } of this.events) {
       if (act) this.deepestQueue = Math.max(this.deepestQueue, act.receive_queue, act.send_queue);
+      if (call && !["start", "sleep", "end"].includes(call.action)) this.workers.add(call.thread);
       if (type !== "call" || !call.connection) continue;
       if (call.action === "accept") {
         this.listenerFd ??= call.fd;
@@ -91,7 +93,7 @@ class Run {
   // ---- Finding things
 
   addDescriptor(kind, facts) {
-    const descriptor = new Timeline(NEW_DESCRIPTOR, { kind, order: this.descriptors.length, ...facts });
+    const descriptor = new Timeline(NEW_DESCRIPTOR, { kind, copies: 0, order: this.descriptors.length, ...facts });
     this.descriptors.push(descriptor);
     return descriptor;
   }
@@ -134,7 +136,7 @@ class Run {
 
   threadOf(call) {
     if (!this.threads.has(call.thread))
-      this.threads.set(call.thread, new Timeline({ phase: "absent" }, { id: call.thread, spawns: [], children: [] }));
+      this.threads.set(call.thread, new Timeline({ phase: "absent" }, { id: call.thread, isProcess: call.thread === call.process, spawns: [], children: [] }));
     const thread = this.threads.get(call.thread);
     this.programName ??= call.thread_name;
     thread.recordedName = call.thread_name;
@@ -147,7 +149,7 @@ class Run {
     [...this.threads.values()].sort(byId).forEach((thread, order) => {
       // One that has no name of its own carries that of the thread that made it.
       const isNamed = thread.recordedName !== (thread.parent?.recordedName ?? this.programName);
-      thread.name = isNamed ? readable(thread.recordedName) : order === 0 ? "main" : `thread ${order + 1}`;
+      thread.name = isNamed ? readable(thread.recordedName) : order === 0 ? "main" : `${thread.isProcess ? "process" : "thread"} ${order + 1}`;
       thread.order = order;
       thread.children.sort(byId).forEach((child, i) => {
         if (thread.spawns[i]?.index < child.startStep.index) child.startStep.from = { step: thread.spawns[i] };
@@ -228,7 +230,7 @@ class Run {
     if (subject) this.open(subject, call.fd);
     if (isWait(call)) this.beginWait(step);
     if (call.action === "sync") call.covered = subject?.now.receive ?? 0;
-    const busy = ["sleep", "sync"].includes(call.action) ? "blocked" : "asleep";
+    const busy = ["sleep", "sync"].includes(call.action) && this.workers.has(call.thread) ? "blocked" : "asleep";
     thread.change(step.index, { phase: canSleep(call) ? busy : "running", step });
     if (subject?.kind === "connection") this.handOver(subject, step);
   }
@@ -249,7 +251,7 @@ class Run {
   takeCall(event, position) {
     const { call } = event;
     const thread = this.threadOf(call);
-    if (call.action === "sleep") this.beat |= 1;
+    if (call.action === "sleep" && this.workers.has(call.thread)) this.beat |= 1;
     const step = this.addStep(event, { thread, subject: this.subjectOf(call) });
     const spins = call.repeats >= SPINNING && !isLongSleep(call);
     thread.change(step.index, { phase: call.action === "end" ? "ended" : spins ? "spinning" : "running", step });
@@ -270,7 +272,7 @@ class Run {
     if (!this.hasActs) connection.change(step.index, { sent: arrived, client: before.client === "gone" ? "gone" : "connected" });
     if (call.interest && !before.set && call.action !== "close" && call.action !== "epoll_ctl")
       connection.change(step.index, { asked: call.interest, set: this.setOf({ action: "epoll_ctl", epoll: call.epoll }) });
-    this.handOver(connection, step);
+    if (!step.closesCopy) this.handOver(connection, step);
   }
 
   handOver(connection, step) {
@@ -381,6 +383,8 @@ class Run {
   }
 
   take_close(step, call, descriptor) {
+    step.closesCopy = descriptor !== null && descriptor.copies-- > 0;
+    if (step.closesCopy) return;
     descriptor?.change(step.index, { phase: "closed", set: null, asked: 0, returned: 0 });
     this.byFd.delete(call.fd);
   }
@@ -393,7 +397,9 @@ class Run {
     else descriptor.change(step.index, { set: step.set, asked: call.watches[0][1], news: true });
   }
 
-  take_spawn(step) {
+  // After a fork, a descriptor stays open until both processes have closed it.
+  take_spawn(step, call) {
+    if (call.name === "fork") for (const descriptor of new Set(this.byFd.values())) descriptor.copies++;
     step.thread.spawns.push(step);
   }
 

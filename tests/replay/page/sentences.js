@@ -40,6 +40,7 @@ function describeAct(step) {
   }
 }
 
+const isHeldUp = (step) => step.thread.at(step.index).phase === "blocked";
 const handedSet = (call) => `${call.action === "select" ? "an fd_set" : "an array"} of ${counted(call.watch_total, "descriptor")}`;
 
 function describeEnter(step, who, what) {
@@ -55,7 +56,7 @@ function describeEnter(step, who, what) {
     case "write": return `${who} sleeps in ${call.name} until ${what} has room. It can do nothing else meanwhile.`;
     case "await": return `${who} sleeps until another thread wakes it${limit}.`;
     case "sync": return `${who} calls ${call.name}, and waits for the disk.`;
-    default: return `${who} is held up in ${call.name}, and can do nothing else meanwhile.`;
+    default: return isHeldUp(step) ? `${who} is held up in ${call.name}, and can do nothing else meanwhile.` : `${who} sleeps in ${call.name}.`;
   }
 }
 
@@ -123,7 +124,7 @@ function describeCall(step, who, what) {
     case "write": return describeWrite(step, who, what);
     case "epoll_ctl": return describeControl(step, who, what);
     case "shutdown": return `${who} shuts down ${["the reading side", "the writing side", "both sides"][call.argument]} of ${what}.`;
-    case "close": return `${who} closes ${what}.`;
+    case "close": return `${who} closes ${step.closesCopy ? "its copy of " : ""}${what}.`;
     case "sync": return `${call.name} returns after ${duration(call.returned - call.entered)}. What was written before it is now on the disk.`;
     case "create": return call.kind === "epoll" ? `${who} makes an epoll (fd ${call.fd}), with an empty interest list.` : `${who} makes ${what}.`;
     case "spawn": return `${who} starts a new ${call.name === "fork" ? "process" : "thread"}.`;
@@ -153,7 +154,7 @@ function labelsOf(step) {
   }
   if (!call) return ["cut"];
   if (call.action === "start" || call.action === "end") return [`${call.action}s`];
-  if (call.action === "sleep") return step.type === "enter" ? ["held up"] : ["goes on"];
+  if (call.action === "sleep") return [step.type === "call" ? "goes on" : isHeldUp(step) ? "held up" : "sleeps"];
   const name = call.name.replace(/^pthread_(?=cond)/, "");
   const short = isWait(call) ? "wait" : { epoll_ctl: "ctl", notify: "signal" }[call.action] ?? call.action;
   if (step.type === "enter") return call.action === "sync" ? [name, short] : canSleep(call) ? ["sleeps", "sleep"] : [name, short];
