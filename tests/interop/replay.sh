@@ -45,6 +45,7 @@ scene() {
 }
 
 witnessed() {
+    mkdir "$work/$3"
     TMPDIR=$work $witness "$1" "$2" "$work/$3"
     show "$3"
 }
@@ -65,13 +66,14 @@ seek() {
     check "player.positions.some((_, i) => (player.goTo(i), cells('.sentence').some((text) => /$1/.test(text))))"
 }
 
+# agrees_with_kernel NAME FIELDS, of the descriptor, its receive queue and its send queue.
 # The last step's queues and interest lists are the kernel's. epoll adds ERR and HUP (0x18) unasked.
 agrees_with_kernel() {
     states='player.runs[0].descriptors.map((d) => ({ ...d.now, kind: d.kind })).filter((s) => s.phase == "open")'
     evaluate "$states"'.filter((s) => s.kind == "connection").map((s) => [s.fd, s.receive, s.send].join(" ")).join("\n")' |
-        sort >"$work/shown"
-    sed 's/^ESTAB *\([0-9]*\) *\([0-9]*\) .*fd=\([0-9]*\).*/\3 \1 \2/' "$work/$1/ss" | sort |
-        diff - "$work/shown" || fail "the queues of $1 differ from those of ss"
+        cut -d ' ' -f "$2" | sort >"$work/shown"
+    sed 's/^ESTAB *\([0-9]*\) *\([0-9]*\) .*fd=\([0-9]*\).*/\3 \1 \2/' "$work/$1/ss" |
+        cut -d ' ' -f "$2" | sort | diff - "$work/shown" || fail "the queues of $1 differ from those of ss"
     evaluate "$states"'.filter((s) => s.set?.kind == "epoll").map((s) => s.fd + " " + ((s.asked | 0x18) >>> 0).toString(16)).join("\n")' |
         sort >"$work/shown"
     awk '$1 == "tfd:" { print $2, $4 }' "$work/$1/fdinfo" | sort |
@@ -141,11 +143,11 @@ check '/^This repeats [\d,]{3,} times/.test(cells(".finding")) && player.positio
 witnessed hang "$one_read" hang
 check '/^main reads 16,384 bytes/.test(cells(".sentence")) && /^server\.c:/.test(cells(".place")) && /recv\(/.test(cells(".source"))'
 check "$every_step_draws"' && /^The server sleeps with/.test(cells(".finding"))'
-agrees_with_kernel hang
+agrees_with_kernel hang 1,2 # the send queue may drain after the last call has recorded it
 
 for stage in 04-epoll-lt 08-reactor-master-slave; do
     witnessed stall $stage/server "stall-$stage"
-    agrees_with_kernel "stall-$stage"
+    agrees_with_kernel "stall-$stage" 1-3
     check 'player.runs[0].steps.every((step) => !findingAt(player.runs[0], step))'
 done
 

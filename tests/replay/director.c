@@ -55,8 +55,7 @@ static void notice_end(struct director *director)
             : scratch_printf("The server has exited with status %d.", server->status);
 }
 
-/* Lets the server finish, and then asks the kernel about each connection. */
-static void settle(struct director *director)
+void director_settle(struct director *director)
 {
     const struct process *server = director->recorder->process;
     if (!director->holding)
@@ -81,7 +80,7 @@ struct director *director_start(const char *path, const char *const *flags)
     director->recorder->process->port = process_await_port(director->recorder->process, 0);
     if (!recorder_is_loaded(director->recorder))
         harness_fail("The recorder cannot see this program. Is it linked statically?");
-    settle(director);
+    director_settle(director);
     return director;
 }
 
@@ -125,7 +124,7 @@ struct actor *director_connect(struct director *director, const char *name)
         add_act(director, ACT_LOSE, client);
     else
         act->port = client->port = recorder_client_port(client->fd);
-    settle(director);
+    director_settle(director);
     return client;
 }
 
@@ -147,7 +146,7 @@ static size_t send_once(struct director *director, struct actor *client, const v
     act->size = (size_t)count;
     memcpy(act->data, bytes, act->size < ACT_DATA_BYTES ? act->size : ACT_DATA_BYTES);
     client->sent += act->size;
-    settle(director);
+    director_settle(director);
     return (size_t)count;
 }
 
@@ -223,7 +222,7 @@ bool director_await(struct director *director, struct actor *client, size_t size
         }
         kernel_await_idle(director->recorder->process->pid);
         receive_once(director, client);
-        settle(director);
+        director_settle(director);
     }
     return client->received >= goal;
 }
@@ -234,7 +233,7 @@ void director_close(struct director *director, struct actor *client)
     if (client->fd < 0)
         return;
     end_connection(director, client, ACT_CLOSE);
-    settle(director);
+    director_settle(director);
 }
 
 void director_hold(struct director *director)
@@ -257,7 +256,7 @@ void director_release(struct director *director)
     add_note(director, "The scene lets the server go on.");
     process_resume(director->recorder->process);
     director->holding = false;
-    settle(director);
+    director_settle(director);
 }
 
 void director_open_here(struct director *director)

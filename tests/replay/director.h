@@ -35,6 +35,10 @@ struct director {
  * recorder cannot see it. */
 struct director *director_start(const char *path, const char *const *flags);
 
+/* Lets the server finish, and then asks the kernel about each connection. What a client does ends
+ * with this. */
+void director_settle(struct director *director);
+
 /* Returns the run so far. The server is still running, with its clients connected. */
 struct replay_run director_run(const struct director *director, const char *label);
 

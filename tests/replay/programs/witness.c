@@ -24,6 +24,20 @@ static void save_kernel_view(const struct process *server, const char *folder)
         NULL));
 }
 
+/* For a while after a stall, TCP's timers still move a few bytes. The first client's queues must be
+ * the same after ss has run as they were when last measured. */
+static bool has_moved(const struct director *director)
+{
+    uint16_t port = director->clients[0].port;
+    struct kernel_queues now;
+    if (!kernel_read_queues(director->recorder->process->port, port, &now))
+        return false;
+    const struct act *last = &director->acts[director->act_count - 1];
+    while (last->kind != ACT_MEASURE || last->port != port)
+        last--;
+    return last->receive_queue != now.receive || last->send_queue != now.send;
+}
+
 static void play_stall(struct director *director)
 {
     struct actor *stalled = director_connect(director, "A");
@@ -86,13 +100,16 @@ int main(int argc, char **argv)
 
     /* All but the stall are written as a failed check writes them, from the calls alone. */
     struct replay replay = {.title = name, .run_count = 1};
-    replay.runs[0] = director_run(director, name);
+    do {
+        director_settle(director);
+        replay.runs[0] = director_run(director, name);
+        save_kernel_view(director->recorder->process, folder);
+    } while (has_moved(director));
     const struct recording *recording = replay.runs[0].recording;
     const char *words = is_hostile ? hostile : name;
     if (!(is_stall ? replay_write_runs(&replay, folder)
                    : replay_write(recording, find_last_read(recording), words, words, folder)))
         harness_fail("cannot write to %s", folder);
-    save_kernel_view(director->recorder->process, folder);
     director_stop(director);
     return 0;
 }
