@@ -10,4 +10,7 @@ size_t utf8_character_length(struct span text);
 
 bool utf8_is_valid(struct span text);
 
+/* The front of a text: at most `most` bytes, and no part of a character. */
+struct span utf8_front(struct span text, size_t most);
+
 #endif

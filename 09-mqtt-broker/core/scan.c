@@ -4,6 +4,7 @@
 #include "codec/topic.h"
 #include "core/client/connection.h"
 #include "core/routing/delayed.h"
+#include "core/session/backpressure.h"
 #include "core/session/drops.h"
 #include "core/session/session_lifecycle.h"
 #include "core/session/shared_group.h"
@@ -38,6 +39,8 @@ static void visit_client(struct table_link *link, const struct scan_visitor *vis
         .version = connection != NULL ? connection->version : MQTT_UNKNOWN,
         .loop_index = session->worker->index,
         .is_stored = persist_is_stored(session->worker, session->key),
+        .is_full = backpressure_is_full(session),
+        .is_stalled = backpressure_is_stalled(session),
         .subscription_count = session->subscription_count,
         .in_flight = outbox->in_flight,
         .queued = outbox->in_flight + (outbox->queue.end - outbox->next),
@@ -71,7 +74,9 @@ static void visit_group(struct table_link *link, const struct scan_visitor *visi
     const struct shared_group_info info = {
         .name = group->name,
         .member_count = group->member_count,
-        .waiting = queue->end - (group->next > queue->first ? group->next : queue->first),
+        .waiting = group->message_count - group->lease_count,
+        .in_flight = group->lease_count,
+        .dropped = group->drop_count,
         .queued_bytes = queue_bytes(queue),
         .is_full = group->is_full,
     };
@@ -113,6 +118,22 @@ static bool step_delayed(const struct delay_heap *heap, struct scan_cursor *curs
     return true;
 }
 
+static bool step_drops(const struct drop_history *history, struct scan_cursor *cursor,
+                       const struct scan_visitor *visitor)
+{
+    if (cursor->position >= history->count)
+        return false;
+    const struct drop_entry *entry = &history->entries[cursor->position++];
+    const struct drop_info info = {
+        .name = {entry->name, entry->name_length},
+        .count = entry->count,
+        .ms_ago = clock_now_ms() - entry->last_at,
+        .cause = entry->cause,
+    };
+    visitor->drop(visitor->context, &info);
+    return true;
+}
+
 bool broker_scan_step(struct broker *broker, size_t loop_index, enum scan_subject subject,
                       struct scan_cursor *cursor, const struct scan_visitor *visitor)
 {
@@ -126,6 +147,8 @@ bool broker_scan_step(struct broker *broker, size_t loop_index, enum scan_subjec
         return step_table(&worker->subscriptions.by_session, cursor, visit_subscription, visitor);
     if (subject == SCAN_SHARED_GROUPS)
         return step_table(&worker->groups, cursor, visit_group, visitor);
+    if (subject == SCAN_DROPS)
+        return step_drops(&worker->drop_history, cursor, visitor);
     return step_delayed(&worker->delayed->heap, cursor, visitor);
 }
 

@@ -139,7 +139,9 @@ int broker_delete_session(struct broker *broker, struct span client_id,
 
 void broker_count_drop(struct broker *broker, struct event_loop *loop)
 {
-    worker_count(broker_worker_on(broker, loop), COUNT_DROPPED, 1);
+    const struct drop drop = {
+        .name = broker->internal_prefix, .count = 1, .cause = "the log gives the cause"};
+    worker_count_drop(broker_worker_on(broker, loop), drop);
 }
 
 struct retirement {

@@ -27,7 +27,8 @@ void history_free(struct history *history)
     free(history->loops);
 }
 
-/* A wait that is still going on is an estimate, which the next reading may take back a little. */
+/* A loop's waiting time includes an estimate for a wait that is still going on. So a later reading
+ * can be a little lower than an earlier one, and that counts as no growth. */
 static double growth(uint64_t before, uint64_t now)
 {
     return now > before ? (double)(now - before) : 0;
@@ -95,7 +96,7 @@ static void add_sample(struct timer *timer)
 void history_start(struct history *history)
 {
     history->timer.run = add_sample;
-    /* This one is only for the first to be measured from, so it must not show. */
+    /* The first real sample is measured from this one, which is itself thrown away. */
     take_sample(history, 1);
     for (size_t i = 0; i < history->loop_count; i++)
         history->loops[i].last_second = (struct loop_second){.waiting_ratio = 1};

@@ -35,7 +35,7 @@ static const char common_fields[] =
     "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'\r\n";
 
-/* With the field that some statuses must have. */
+/* Two statuses must come with a certain header field, which is written here too. */
 static const char *status_phrase(enum status status)
 {
     switch (status) {
@@ -68,7 +68,7 @@ static struct event_loop *loop_of(const struct http_connection *connection)
     return channel_loop(connection->context->channel);
 }
 
-/* The close bounds the wait for a client that does not read: see channel_close. */
+/* If the client does not read the answer, channel_close gives up after a while. */
 static void send_answer(struct http_connection *connection, struct answer answer)
 {
     struct text head = {0};
@@ -190,7 +190,8 @@ static void on_removed(struct handler_context *context)
     decoder_release(&connection->decoder);
 }
 
-/* With no lingering, or those turned away could use up the descriptors that devices need. */
+/* The channel is aborted, and not closed politely. A polite close keeps the descriptor for a while,
+ * and a flood of viewers could then use up the descriptors that devices need. */
 static void turn_away(struct http_connection *connection)
 {
     struct dashboard *dashboard = connection->dashboard;

@@ -8,10 +8,11 @@
 
 #include <inttypes.h>
 
-static void write_text(struct text *json, const char *before, struct span text)
+static void write_text(const struct selection *selection, struct text *json, const char *before,
+                       struct span text)
 {
     text_append(json, span_of(before));
-    row_append_text(json, text);
+    selection_append_text(selection, json, text);
 }
 
 static const char *json_bool(bool value)
@@ -43,9 +44,9 @@ static void offer_client(void *context, const struct client_info *client)
     if (json == NULL)
         return;
 
-    write_text(json, "{\"client\":", client->client_id);
-    write_text(json, ",\"user\":", client->user);
-    write_text(json, ",\"address\":", address_of(client, address));
+    write_text(selection, json, "{\"client\":", client->client_id);
+    write_text(selection, json, ",\"user\":", client->user);
+    write_text(selection, json, ",\"address\":", address_of(client, address));
     text_printf(json,
                 ",\"online\":%s,\"protocol\":\"%s\",\"loop\":\"worker-%zu\",\"stored\":%s,"
                 "\"subscriptions\":%" PRIu32 ",\"queued\":%" PRIu64 ",\"in_flight\":%" PRIu32
@@ -53,6 +54,8 @@ static void offer_client(void *context, const struct client_info *client)
                 json_bool(client->channel != NULL), mqtt_version_name(client->version),
                 client->loop_index + 1, json_bool(client->is_stored), client->subscription_count,
                 client->queued, client->in_flight, client->queued_bytes, client->dropped);
+    text_printf(json, ",\"full\":%s,\"stalled\":%s", json_bool(client->is_full),
+                json_bool(client->is_stalled));
     if (client->channel == NULL)
         text_printf(json, ",\"offline_seconds\":%" PRIu64 "}", client->offline_ms / MS_PER_SECOND);
     else
@@ -62,6 +65,10 @@ static void offer_client(void *context, const struct client_info *client)
 static void offer_subscription(void *context, const struct subscription_info *subscription)
 {
     struct selection *selection = context;
+    const struct row_key *owner = &selection->query.owner;
+    if (owner->length > 0 &&
+        !row_has_key((struct row_order){.name = subscription->client_id}, owner))
+        return;
     if (!query_finds(&selection->query, subscription->filter) &&
         !query_finds(&selection->query, subscription->client_id))
         return;
@@ -70,8 +77,8 @@ static void offer_subscription(void *context, const struct subscription_info *su
                                                       .second_name = subscription->client_id});
     if (json == NULL)
         return;
-    write_text(json, "{\"filter\":", subscription->filter);
-    write_text(json, ",\"client\":", subscription->client_id);
+    write_text(selection, json, "{\"filter\":", subscription->filter);
+    write_text(selection, json, ",\"client\":", subscription->client_id);
     text_printf(json, ",\"qos\":%d,\"online\":%s}", subscription->qos,
                 json_bool(subscription->is_online));
 }
@@ -84,12 +91,12 @@ static void offer_group(void *context, const struct shared_group_info *group)
     struct text *json = selection_offer(selection, (struct row_order){.name = group->name});
     if (json == NULL)
         return;
-    write_text(json, "{\"name\":", group->name);
+    write_text(selection, json, "{\"name\":", group->name);
     text_printf(json,
                 ",\"members\":%" PRIu32 ",\"waiting\":%" PRIu64 ",\"queued_bytes\":%" PRIu64
-                ",\"full\":%s}",
-                group->member_count, group->waiting, group->queued_bytes,
-                json_bool(group->is_full));
+                ",\"full\":%s,\"in_flight\":%" PRIu64 ",\"dropped\":%" PRIu64 "}",
+                group->member_count, group->waiting, group->queued_bytes, json_bool(group->is_full),
+                group->in_flight, group->dropped);
 }
 
 /* Retained messages are listed by topic, and delayed ones in the order in which they fall due. */
@@ -105,15 +112,31 @@ static void offer_message(void *context, const struct message_info *info)
                               : (struct row_order){.name = message->topic});
     if (json == NULL)
         return;
-    write_text(json, "{\"topic\":", message->topic);
-    if (topic_check_text(row_text_front(message->payload)) == NULL)
-        write_text(json, ",\"payload\":", message->payload);
+    write_text(selection, json, "{\"topic\":", message->topic);
+    if (topic_check_text(selection_text_front(selection, message->payload)) == NULL)
+        write_text(selection, json, ",\"payload\":", message->payload);
     else
         text_printf(json, ",\"payload\":null");
     text_printf(json, ",\"payload_bytes\":%zu,\"qos\":%d", message->payload.length, message->qos);
     if (is_delayed)
         text_printf(json, ",\"due_in_seconds\":%.3f", (double)info->due_in_ms / MS_PER_SECOND);
     text_printf(json, "}");
+}
+
+/* The greatest losses come first. */
+static void offer_drop(void *context, const struct drop_info *drop)
+{
+    struct selection *selection = context;
+    if (!query_finds(&selection->query, drop->name))
+        return;
+    struct text *json = selection_offer(
+        selection, (struct row_order){.major = UINT64_MAX - drop->count, .name = drop->name});
+    if (json == NULL)
+        return;
+    write_text(selection, json, "{\"name\":", drop->name);
+    write_text(selection, json, ",\"cause\":", span_of(drop->cause));
+    text_printf(json, ",\"dropped\":%" PRIu64 ",\"seconds_ago\":%" PRIu64 "}", drop->count,
+                drop->ms_ago / MS_PER_SECOND);
 }
 
 bool listing_step(const struct listing *listing, struct broker *broker, size_t loop_index,
@@ -124,6 +147,7 @@ bool listing_step(const struct listing *listing, struct broker *broker, size_t l
         .subscription = offer_subscription,
         .shared_group = offer_group,
         .message = offer_message,
+        .drop = offer_drop,
         .context = selection,
     };
     return broker_scan_step(broker, loop_index, listing->subject, cursor, &visitor);
@@ -137,6 +161,7 @@ const struct listing *listing_find(struct span path)
         {.path = "/api/queues", .subject = SCAN_SHARED_GROUPS},
         {.path = "/api/retained", .subject = SCAN_RETAINED},
         {.path = "/api/delayed", .subject = SCAN_DELAYED},
+        {.path = "/api/drops", .subject = SCAN_DROPS},
     };
     for (size_t i = 0; i < sizeof listings / sizeof listings[0]; i++) {
         if (text_is(path, listings[i].path))

@@ -1,8 +1,10 @@
 #include "dashboard/query.h"
 
 #include "base/text_file.h"
+#include "reactor/memory.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 static int hex_value(uint8_t digit)
 {
@@ -19,7 +21,13 @@ static bool take_hex(struct span *text, uint8_t *byte)
     return true;
 }
 
-/* Encoded as a form is: + for a space, and %XX for any byte. */
+static uint8_t lower_case(uint8_t byte)
+{
+    return byte >= 'A' && byte <= 'Z' ? (uint8_t)(byte - 'A' + 'a') : byte;
+}
+
+/* It is encoded as a form is: + for a space, and %XX for any byte. Spaces at either end are left
+ * out, because a phone's keyboard adds one after each word. */
 static const char *parse_search(struct span text, struct query *query)
 {
     for (query->search_length = 0; text.length > 0;) {
@@ -29,8 +37,11 @@ static const char *parse_search(struct span text, struct query *query)
             return "in q, a % must be followed by two hexadecimal digits";
         if (query->search_length == QUERY_LONGEST_SEARCH)
             return "q must fit in 256 bytes";
-        query->search[query->search_length++] = byte;
+        if (byte != ' ' || query->search_length > 0)
+            query->search[query->search_length++] = lower_case(byte);
     }
+    while (query->search_length > 0 && query->search[query->search_length - 1] == ' ')
+        query->search_length--;
     return NULL;
 }
 
@@ -54,11 +65,11 @@ static const char *parse_limit(struct span text, struct query *query)
     return NULL;
 }
 
-static const char *parse_after(struct span text, struct row_key *key)
+static const char *parse_key(struct span text, struct row_key *key)
 {
     for (key->length = 0; text.length > 0; key->length++) {
         if (key->length == ROW_LONGEST_KEY || !take_hex(&text, &key->bytes[key->length]))
-            return "after must be the value of next in an earlier answer";
+            return "after, row and client take a key from an earlier answer";
     }
     return NULL;
 }
@@ -77,16 +88,25 @@ const char *query_parse(struct span text, struct query *query)
         else if (text_is(name, "limit"))
             rule = parse_limit(value, query);
         else if (text_is(name, "after"))
-            rule = parse_after(value, &query->after);
+            rule = parse_key(value, &query->after);
+        else if (text_is(name, "row"))
+            rule = parse_key(value, &query->row);
+        else if (text_is(name, "client"))
+            rule = parse_key(value, &query->owner);
         else
-            rule = "a list takes only q, sort, limit and after";
+            rule = "a list takes only q, sort, limit, after, row and client";
     }
     return rule;
 }
 
 bool query_finds(const struct query *query, struct span text)
 {
-    return query->search_length == 0 ||
-           (text.length > 0 &&
-            memmem(text.data, text.length, query->search, query->search_length) != NULL);
+    if (query->search_length == 0 || text.length < query->search_length)
+        return query->search_length == 0;
+    uint8_t *lowered = reactor_alloc(text.length);
+    for (size_t i = 0; i < text.length; i++)
+        lowered[i] = lower_case(text.data[i]);
+    const bool is_found = memmem(lowered, text.length, query->search, query->search_length) != NULL;
+    free(lowered);
+    return is_found;
 }

@@ -5,7 +5,8 @@
 
 /* The files in page/, which the Makefile turns into objects. */
 extern const struct span page_index_html, page_style_css, page_icon_svg;
-extern const struct span page_main_js, page_charts_js, page_lists_js, page_show_js;
+extern const struct span page_main_js, page_charts_js, page_lists_js, page_columns_js,
+    page_details_js, page_show_js;
 
 static const struct {
     const char *path;
@@ -18,6 +19,8 @@ static const struct {
     {"/main.js", "text/javascript", &page_main_js},
     {"/charts.js", "text/javascript", &page_charts_js},
     {"/lists.js", "text/javascript", &page_lists_js},
+    {"/columns.js", "text/javascript", &page_columns_js},
+    {"/details.js", "text/javascript", &page_details_js},
     {"/show.js", "text/javascript", &page_show_js},
 };
 
@@ -36,8 +39,8 @@ static struct answer answer_with_file(struct span path)
     return answer;
 }
 
-/* A store that fails ends the process, and a far side that is down is no fault of ours. What is
- * left to go wrong unseen is a loop that has stopped turning. */
+/* Only a loop that has stopped turning makes the broker unhealthy. A store that fails ends the
+ * process anyway, and a restart would not help a bridge whose remote broker is down. */
 static struct answer answer_with_health(const struct history *history)
 {
     struct answer answer = {.status = STATUS_OK, .type = TYPE_TEXT};

@@ -2,45 +2,32 @@
 
 #include "base/hash.h"
 #include "base/sha512.h"
+#include "base/utf8.h"
 #include "reactor/memory.h"
 
 #include <endian.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    LONGEST_CHARACTER = 4,
-};
-
 struct row {
     struct row_key key;
     struct text json;
 };
 
-static bool continues_a_character(uint8_t byte)
+struct span selection_text_front(const struct selection *selection, struct span text)
 {
-    return (byte & 0xc0) == 0x80;
+    const bool is_one_row = selection->query.row.length > 0;
+    return utf8_front(text, is_one_row ? ROW_LONGEST_WHOLE_TEXT : ROW_LONGEST_TEXT);
 }
 
-struct span row_text_front(struct span text)
+void selection_append_text(const struct selection *selection, struct text *json, struct span text)
 {
-    if (text.length <= ROW_LONGEST_TEXT)
-        return text;
-    size_t length = ROW_LONGEST_TEXT;
-    while (ROW_LONGEST_TEXT - length < LONGEST_CHARACTER &&
-           continues_a_character(text.data[length]))
-        length--;
-    return (struct span){text.data, length};
-}
-
-void row_append_text(struct text *json, struct span text)
-{
-    static const char ellipsis[] = "\xe2\x80\xa6";
-    uint8_t shown[ROW_LONGEST_TEXT + sizeof ellipsis];
-    uint8_t *end = shown;
-    if (span_copy(&end, row_text_front(text)).length < text.length)
-        span_copy(&end, span_of(ellipsis));
-    text_append_json(json, (struct span){shown, (size_t)(end - shown)});
+    const struct span front = selection_text_front(selection, text);
+    text_append_json(json, front);
+    if (front.length < text.length) {
+        json->length--; /* the ellipsis goes inside the closing quote */
+        text_append(json, span_of("\xe2\x80\xa6\""));
+    }
 }
 
 /* The most significant byte first, so that bytes compare as the number does. */
@@ -53,12 +40,13 @@ static void put_number(uint8_t **end, uint64_t number)
 /* No name holds a NUL, so this end mark puts "a" before "ab". */
 static void put_name(uint8_t **end, struct span name)
 {
-    span_copy(end, row_text_front(name));
+    span_copy(end, utf8_front(name, ROW_LONGEST_TEXT));
     *(*end)++ = 0;
 }
 
-/* Tells apart long names that begin alike. Keys go out in answers, and the tables' hash would give
- * away its secret, so it is digested first. */
+/* A key holds only the front of a long name, so a hash of the whole name tells apart two that begin
+ * alike. Keys go out in answers, and the broker's own hash would give away its secret seed. So that
+ * hash goes through SHA-512 first. */
 static void put_digest(uint8_t **end, struct row_order order)
 {
     const uint64_t hash = hash_bytes(hash_bytes(0, order.name), order.second_name);
@@ -85,6 +73,13 @@ static int compare(const struct row_key *a, const struct row_key *b)
     return order != 0 ? order : (int)a->length - (int)b->length;
 }
 
+bool row_has_key(struct row_order order, const struct row_key *key)
+{
+    struct row_key own;
+    make_key(&own, order);
+    return compare(&own, key) == 0;
+}
+
 static void free_row(struct row *row)
 {
     text_free(&row->json);
@@ -95,6 +90,8 @@ struct text *selection_offer(struct selection *selection, struct row_order order
 {
     struct row_key key;
     make_key(&key, order);
+    if (selection->query.row.length > 0 && compare(&key, &selection->query.row) != 0)
+        return NULL;
     selection->total++;
     if (compare(&key, &selection->query.after) <= 0) {
         selection->before++;
@@ -121,24 +118,38 @@ struct text *selection_offer(struct selection *selection, struct row_order order
     return &rows[place]->json;
 }
 
-static void write_next(const struct selection *selection, struct text *json)
+static void write_key(struct text *json, const struct row_key *key)
 {
-    if (selection->before + selection->count == selection->total) {
-        text_printf(json, "null");
-        return;
+    text_printf(json, "\"");
+    for (size_t i = 0; i < key->length; i++)
+        text_printf(json, "%02x", key->bytes[i]);
+    text_printf(json, "\"");
+}
+
+/* In a sorted list a key starts with the figure that is sorted by, which soon changes. These keys
+ * are for finding a row again, so they are written as they would be without the sort. */
+static void write_keys(const struct selection *selection, struct text *json)
+{
+    for (size_t i = 0; i < selection->count; i++) {
+        struct row_key key = selection->rows[i]->key;
+        if (selection->query.sort != SORT_DEFAULT)
+            memset(key.bytes, 0, sizeof(uint64_t));
+        text_printf(json, "%s", i > 0 ? "," : ",\"keys\":[");
+        write_key(json, &key);
     }
-    const struct row_key *last = &selection->rows[selection->count - 1]->key;
-    text_printf(json, "\"");
-    for (size_t i = 0; i < last->length; i++)
-        text_printf(json, "%02x", last->bytes[i]);
-    text_printf(json, "\"");
+    text_printf(json, "]");
 }
 
 void selection_write(const struct selection *selection, struct text *json)
 {
     text_printf(json, "{\"total\":%" PRIu64 ",\"before\":%" PRIu64 ",\"next\":", selection->total,
                 selection->before);
-    write_next(selection, json);
+    if (selection->before + selection->count == selection->total)
+        text_printf(json, "null");
+    else
+        write_key(json, &selection->rows[selection->count - 1]->key);
+    if (selection->count > 0)
+        write_keys(selection, json);
     text_printf(json, ",\"rows\":[");
     for (size_t i = 0; i < selection->count; i++) {
         text_printf(json, "%s\n", i > 0 ? "," : "");

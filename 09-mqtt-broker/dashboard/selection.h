@@ -28,15 +28,18 @@ struct selection {
 /* Counts a row. If it is on the page so far, returns the text to write its JSON into; else NULL. */
 struct text *selection_offer(struct selection *selection, struct row_order order);
 
-/* {"total":N,"before":N,"next":KEY or null,"rows":[...]} */
+/* {"total":N,"before":N,"next":KEY or null,"keys":[...],"rows":[...]} */
 void selection_write(const struct selection *selection, struct text *json);
 
 void selection_free(struct selection *selection);
 
-/* The front of a text, up to ROW_LONGEST_TEXT, without splitting a character. */
-struct span row_text_front(struct span text);
+/* Whether a row with this order has this key. */
+bool row_has_key(struct row_order order, const struct row_key *key);
+
+/* The part of a text that a row shows. It is longer when just that row was asked for. */
+struct span selection_text_front(const struct selection *selection, struct span text);
 
 /* Appends UTF-8 as a JSON string. One that is too long is cut, and ends in an ellipsis. */
-void row_append_text(struct text *json, struct span text);
+void selection_append_text(const struct selection *selection, struct text *json, struct span text);
 
 #endif

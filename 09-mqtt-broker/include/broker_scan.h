@@ -18,6 +18,7 @@ enum scan_subject {
     SCAN_SHARED_GROUPS,
     SCAN_RETAINED,
     SCAN_DELAYED, /* a message may be missed if others arrive or fall due between two steps */
+    SCAN_DROPS,   /* who has lost messages lately, even if it has gone since */
 };
 
 struct client_info {
@@ -27,6 +28,8 @@ struct client_info {
     enum mqtt_version version;     /* MQTT_UNKNOWN while it is offline */
     size_t loop_index;
     bool is_stored;
+    bool is_full;    /* its queue has reached --max-queue-bytes */
+    bool is_stalled; /* and it has stopped making progress */
     uint32_t subscription_count;
     uint32_t in_flight;
     uint64_t queued; /* those in flight included */
@@ -46,6 +49,8 @@ struct shared_group_info {
     struct span name; /* $share/GROUP/FILTER */
     uint32_t member_count;
     uint64_t waiting; /* messages that no member has been given yet */
+    uint64_t in_flight;
+    uint64_t dropped;
     uint64_t queued_bytes;
     bool is_full;
 };
@@ -58,12 +63,20 @@ struct message_info {
     uint64_t due_in_ms;
 };
 
+struct drop_info {
+    struct span name; /* a client id or a shared group's name, cut at 200 bytes */
+    uint64_t count;
+    uint64_t ms_ago; /* these two are of the latest loss */
+    const char *cause;
+};
+
 /* Only the subject's own function is called. What it is passed is on loan until it returns. */
 struct scan_visitor {
     void (*client)(void *context, const struct client_info *client);
     void (*subscription)(void *context, const struct subscription_info *subscription);
     void (*shared_group)(void *context, const struct shared_group_info *group);
     void (*message)(void *context, const struct message_info *message); /* retained or delayed */
+    void (*drop)(void *context, const struct drop_info *drop);
     void *context;
 };
 

@@ -107,6 +107,92 @@ Test(lists, subscriptions_and_work_queues)
     process_stop(broker);
 }
 
+/* The key of a page's first row. */
+static const char *first_key(const char *target)
+{
+    const char *keys = after(viewer_get(target), "\"keys\":[\"");
+    return scratch_printf("%.*s", (int)strcspn(keys, "\""), keys);
+}
+
+Test(lists, a_search_minds_neither_case_nor_spaces_at_its_ends)
+{
+    viewer_start(NULL);
+    leave_session("Hall Lamp", 1);
+    leave_session("halllamp", 1);
+    cr_assert_str_eq(column("/api/clients?q=+hALL+lamp+", "client"), "Hall Lamp ");
+    process_stop(broker);
+}
+
+Test(lists, one_client_comes_with_its_own_filters_even_from_a_sorted_list)
+{
+    viewer_start(NULL);
+    leave_session("lamp", 2);
+    leave_session("lamp-2", 1);
+    device_publish(device_connect(broker->port, "switch"), "lamp/0", "on", 1);
+    const char *key = first_key("/api/clients?sort=queued");
+    cr_assert_str_eq(column(scratch_printf("/api/clients?row=%s", key), "client"), "lamp ");
+    cr_assert_str_eq(column(scratch_printf("/api/subscriptions?client=%s", key), "filter"),
+                     "lamp/0 lamp/1 ");
+    process_stop(broker);
+}
+
+Test(lists, one_row_comes_with_its_texts_whole)
+{
+    const char *topic = scratch_printf("%01000d", 1);
+    const char *payload = scratch_printf("%0100000d", 2);
+    viewer_start(NULL);
+    retain(device_connect(broker->port, "sensor"), topic, payload);
+    cr_assert_lt(strlen(viewer_get("/api/retained")), 2000);
+    const char *row =
+        viewer_get(scratch_printf("/api/retained?row=%s", first_key("/api/retained")));
+    after(row, scratch_printf("{\"topic\":\"%s\",\"payload\":\"%s\",", topic, payload));
+    process_stop(broker);
+}
+
+Test(lists, a_work_queues_messages_in_flight_count_once)
+{
+    viewer_start(NULL);
+    struct device *member = device_connect(broker->port, "member");
+    struct device *sensor = device_connect(broker->port, "sensor");
+    device_subscribe(member, "$share/crew/jobs", 1);
+    for (int i = 0; i < 70; i++)
+        device_publish(sensor, "jobs", "x", 1);
+    for (int i = 0; i < 64; i++)
+        device_expect_message(member, "jobs", "x");
+    const char *queue = viewer_get("/api/queues");
+    cr_assert(json_number(queue, "waiting") == 6 && json_number(queue, "in_flight") == 64);
+    cr_assert_eq(json_number(viewer_get("/api/status"), "queued_messages"), 70);
+    process_stop(broker);
+}
+
+Test(lists, a_stalled_queue_is_marked_and_its_drops_outlast_the_client)
+{
+    viewer_start(WORDS("--max-queue-bytes", "2K", "--stall-seconds", "1"));
+    struct device *frozen = device_connect(broker->port, "frozen");
+    struct device *member = device_connect(broker->port, "member");
+    struct device *sensor = device_connect(broker->port, "sensor");
+    device_subscribe(frozen, "news", 1);
+    device_subscribe(member, "$share/crew/jobs", 1);
+    after(viewer_get("/api/clients?q=frozen"), "\"full\":false,\"stalled\":false");
+    for (int i = 0; i < 40; i++)
+        device_publish(sensor, "news", "x", 1);
+    const char *row = viewer_get("/api/clients?q=frozen");
+    after(row, "\"full\":true,\"stalled\":true");
+    device_publish(sensor, "jobs", scratch_printf("%03000d", 0), 1);
+    device_publish(sensor, "jobs", "too much", 0);
+    viewer_await("/api/queues", "\"dropped\":1}");
+
+    close(frozen->fd);
+    close(member->fd);
+    viewer_await("/api/clients", "\"total\":1,");
+    const char *drops = viewer_await("/api/drops", "its last member has left\",\"dropped\":2,");
+    cr_assert_str_eq(json_strings(drops, "name"), "frozen $share/crew/jobs ");
+    cr_assert_eq(json_number(drops, "dropped"), json_number(row, "dropped"));
+    cr_assert_eq(json_number(viewer_get("/api/status"), "messages_dropped"),
+                 json_number(row, "dropped") + 2);
+    process_stop(broker);
+}
+
 Test(lists, retained_messages_by_topic_without_sys)
 {
     viewer_start(NULL);

@@ -18,7 +18,7 @@ static void offer(struct selection *selection, const char *name)
 {
     struct text *json = selection_offer(selection, (struct row_order){.name = span_of(name)});
     if (json != NULL)
-        row_append_text(json, span_of(name));
+        selection_append_text(selection, json, span_of(name));
 }
 
 static const char *finish(struct selection *selection)

@@ -72,7 +72,7 @@ Test(stuck, healthz_says_so_lists_give_up_and_both_recover)
     process_stop(broker);
 }
 
-Test(stuck, stopping_waits_for_a_survey_that_is_out)
+Test(stuck, stopping_waits_for_a_scan_that_is_out)
 {
     start_and_stick();
     const int out = viewer_ask("/api/clients");

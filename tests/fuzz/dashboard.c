@@ -89,7 +89,7 @@ static void check_paging(struct span input)
         for (size_t i = 0; i < count; i++) {
             struct text *row = selection_offer(&page, (struct row_order){.name = names[i]});
             if (row != NULL)
-                row_append_text(row, names[i]);
+                selection_append_text(&page, row, names[i]);
         }
         assert(page.total == count && page.before == passed && page.count > 0);
         passed += page.count;

@@ -203,14 +203,20 @@ static struct backpressure *backpressure_of(struct session *session)
     return session->backpressure;
 }
 
-static bool is_full(const struct session *session)
+bool backpressure_is_full(const struct session *session)
 {
     return queue_bytes(&session->outbox.queue) >= session->worker->limits->queue_bytes;
 }
 
+bool backpressure_is_stalled(const struct session *session)
+{
+    return session->backpressure != NULL && session->backpressure->is_stalled;
+}
+
 bool backpressure_has_room(const struct session *session, uint8_t qos)
 {
-    return !is_full(session) && (qos > 0 || session->outbox.queue.qos_0_bytes < MAX_QOS_0_BYTES);
+    return !backpressure_is_full(session) &&
+           (qos > 0 || session->outbox.queue.qos_0_bytes < MAX_QOS_0_BYTES);
 }
 
 bool backpressure_is_high(const struct session *session)
@@ -256,9 +262,9 @@ bool backpressure_admits(struct session *session, struct channel_handle publishe
 {
     if (qos == 0)
         return admits_qos_0(session);
-    if (is_full(session))
+    if (backpressure_is_full(session))
         remove_expired(session);
-    if (!is_full(session))
+    if (!backpressure_is_full(session))
         return true;
     if (session->connection == NULL || backpressure_of(session)->is_stalled) {
         drops_note(session, "its queue is full");

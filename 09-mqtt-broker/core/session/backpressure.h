@@ -22,6 +22,9 @@ bool backpressure_admits(struct session *session, struct channel_handle publishe
 /* Whether the queue is below its limit for messages of this QoS. */
 bool backpressure_has_room(const struct session *session, uint8_t qos);
 
+bool backpressure_is_full(const struct session *session);
+bool backpressure_is_stalled(const struct session *session);
+
 /* Whether the queue is over half full. Then work that can wait, such as a retained replay, does. */
 bool backpressure_is_high(const struct session *session);
 

@@ -51,7 +51,8 @@ void drops_note(struct session *session, const char *cause)
     struct drops *drops = session->drops;
     drops->count++;
     drops->cause = cause;
-    worker_count(session->worker, COUNT_DROPPED, 1);
+    worker_count_drop(session->worker,
+                      (struct drop){session_client_id(session), session->link.hash, 1, cause});
     if (!timer_is_scheduled(&drops->timer)) {
         drops->gap_ms = SHORTEST_GAP_MS;
         event_loop_schedule(session->worker->loop, &drops->timer, 0);

@@ -111,9 +111,17 @@ static void send_back(struct lease *lease, enum lease_outcome outcome)
     event_loop_post(lease->member->group_owner->loop, &lease->task);
 }
 
+/* A leased message is in the group's queue and in the session's. It is counted only in the group's.
+ */
+static void count_lease(struct session *session, int change)
+{
+    session->lease_count += (uint32_t)change;
+    worker_count(session->worker, COUNT_QUEUED, -change);
+}
+
 void member_end_lease(struct session *session, struct lease *lease, enum lease_outcome outcome)
 {
-    session->lease_count--;
+    count_lease(session, -1);
     send_back(lease, outcome);
 }
 
@@ -129,7 +137,7 @@ void member_lease_arrived(struct task *task)
     struct session *session = subscription->session;
     const struct delivery_options options = sender_options(subscription, lease->message);
     sender_enqueue(session, lease->message, options)->lease = lease;
-    session->lease_count++;
+    count_lease(session, 1);
     /* A QoS 2 message may never go to a second member, even after a crash. So in the store it moves
      * from the group's queue to the session's. */
     if (options.qos == 2)

@@ -94,10 +94,10 @@ static void end_group(struct shared_group *group)
     const size_t count = queue_clear(&group->queue);
     worker_count(worker, COUNT_QUEUED, -(int64_t)count);
     if (count > 0 && !worker->stopping) {
-        worker_count(worker, COUNT_DROPPED, (int64_t)count);
-        log_limited(REACTOR_LOG_WARNING, "",
-                    "group \"%.*s\": %zu messages dropped because its last member has left",
-                    SPAN_ARGUMENTS(group->name), count);
+        const char *cause = "its last member has left";
+        worker_count_drop(worker, (struct drop){group->name, group->link.hash, count, cause});
+        log_limited(REACTOR_LOG_WARNING, "", "group \"%.*s\": %zu messages dropped because %s",
+                    SPAN_ARGUMENTS(group->name), count, cause);
     }
     persist_queue_end(worker, group->key);
     set_full(group, false);
@@ -113,6 +113,7 @@ static void remove_delivery(struct shared_group *group, uint64_t number)
     persist_removal(group->worker, group->key, &group->queue, number);
     queue_remove(&group->queue, number);
     worker_count(group->worker, COUNT_QUEUED, -1);
+    group->message_count--;
     update_fullness(group);
 }
 
@@ -160,6 +161,7 @@ static void lend(struct shared_group *group, struct member *member, struct deliv
         .stored_key = delivery->logged ? group->key : 0,
     };
     delivery->is_leased = true;
+    group->lease_count++;
     member->lease_count++;
     update_readiness(member);
     event_loop_post(member->session_owner->loop, &lease->task);
@@ -225,13 +227,13 @@ static bool sweep_step(struct sweep *sweep, uint64_t now)
 static void note_drop(struct shared_group *group, const struct message *message)
 {
     const uint64_t count = ++group->drop_count;
-    worker_count(group->worker, COUNT_DROPPED, 1);
+    const char *cause = group->is_full ? "its queue is full" : "--max-memory is reached";
+    worker_count_drop(group->worker, (struct drop){group->name, group->link.hash, 1, cause});
     worker_count(group->worker, COUNT_RETAINED_DROPPED_BY_GROUPS, message->retain);
     if ((count & (count - 1)) == 0)
         log_limited(REACTOR_LOG_WARNING, "",
                     "group \"%.*s\": %" PRIu64 " messages dropped so far; the latest because %s",
-                    SPAN_ARGUMENTS(group->name), count,
-                    group->is_full ? "its queue is full" : "--max-memory is reached");
+                    SPAN_ARGUMENTS(group->name), count, cause);
 }
 
 /* A client's QoS 1 or 2 message is always taken, even by a full group. Its loop accepted it before
@@ -249,6 +251,7 @@ void shared_group_offer(struct shared_group *group, struct publication *publicat
     }
     queue_push(&group->queue, message, (struct delivery_options){.qos = message->qos});
     worker_count(worker, COUNT_QUEUED, 1);
+    group->message_count++;
     sweep_expect(&group->sweep, message->expires_at);
     persist_place_newest(worker, group->key, &group->queue, false, &publication->placements);
     update_fullness(group);
@@ -316,6 +319,7 @@ void shared_group_lease_ended(struct lease *lease)
             group->next = lease->number;
     }
     account_free(lease);
+    group->lease_count--;
     member->lease_count--;
     update_readiness(member);
     dispatch(group);
@@ -334,6 +338,8 @@ void shared_group_review(struct shared_group *group)
         end_group(group);
         return;
     }
+    for (uint64_t number = group->queue.first; number < group->queue.end; number++)
+        group->message_count += queue_at(&group->queue, number)->message != NULL;
     update_fullness(group);
     sweep_expect(&group->sweep, clock_now_ms()); /* the first pass finds the real times */
 }

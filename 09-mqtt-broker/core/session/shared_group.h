@@ -33,7 +33,9 @@ struct shared_group {
     struct sweep sweep;
     bool is_full;
     bool is_retired;
-    bool has_passed_over; /* it skipped a message that only an offline member may read */
+    bool has_passed_over;   /* it skipped a message that only an offline member may read */
+    uint64_t message_count; /* in the queue */
+    uint64_t lease_count;   /* of those, how many are lent */
     uint64_t drop_count;
     uint32_t member_count;
     uint64_t key; /* in the store, from the time that a stored session first joins; 0 until then */

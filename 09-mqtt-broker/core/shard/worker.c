@@ -1,6 +1,7 @@
 #include "core/shard/worker.h"
 
 #include "base/account.h"
+#include "core/shard/clock.h"
 #include "reactor/memory.h"
 
 static void resume_all(struct task *task)
@@ -59,6 +60,12 @@ void worker_limit_buffers(struct worker *worker, size_t worker_count)
     const size_t bytes = share < SIZE_MAX ? (size_t)share : SIZE_MAX;
     event_loop_limit_output(worker->loop, bytes);
     byte_buf_limit_cache(bytes / 2);
+}
+
+void worker_count_drop(struct worker *worker, struct drop drop)
+{
+    worker_count(worker, COUNT_DROPPED, (int64_t)drop.count);
+    drop_history_add(&worker->drop_history, drop, clock_now_ms());
 }
 
 void worker_wait(struct worker *worker, struct waiter *waiter)

@@ -9,6 +9,7 @@
 #define CORE_SHARD_WORKER_H
 
 #include "core/state/counters.h"
+#include "core/state/drop_history.h"
 #include "core/state/message.h"
 #include "core/state/subscriptions.h"
 #include "core/state/tombstones.h"
@@ -117,6 +118,9 @@ struct worker {
 
     /* Written by subscriptions.c. */
     struct subscriptions subscriptions;
+
+    /* Written by drop_history.c. */
+    struct drop_history drop_history;
 };
 
 /* Main thread. The second comes after the loop has ended. */
@@ -146,6 +150,9 @@ static inline void worker_count(struct worker *worker, enum counter counter, int
     worker_assert_owner(worker);
     counters_add(&worker->counters, counter, amount);
 }
+
+/* Counts dropped messages, and remembers whose they were. */
+void worker_count_drop(struct worker *worker, struct drop drop);
 
 /* Adds the waiter to those that the next progress resumes. It may be among them already. */
 void worker_wait(struct worker *worker, struct waiter *waiter);

@@ -1,67 +1,11 @@
 // The searchable, paged lists. Which one is shown lives in the address: #list=clients&q=lamp.
-import { bytes, count, element, load, longTime, update, visible } from "./show.js";
+import { LISTS } from "./columns.js";
+import { showDetails } from "./details.js";
+import { count, element, load, parameters, update } from "./show.js";
 
 const ROWS = 20;
 const REFRESH_MS = 2000;
 const TYPING_MS = 200;
-
-const text = (title, key) => ({ title, className: "text", show: (row) => visible(row[key]) });
-const plain = (title, show) => ({ title, className: "", show });
-const number = (title, key, format = count) => ({ title, className: "number", show: (row) => format(row[key]) });
-const minor = (column) => ({ ...column, className: `${column.className} minor` }); // not in a narrow window
-
-// A narrow window may break it before the port.
-function address(peer) {
-  const [host, port = ""] = peer.split(/(?=:\d+$)/);
-  return element("span", "", host, element("wbr"), port);
-}
-
-const MESSAGE = [
-  text("Topic", "topic"),
-  { title: "Payload", className: "text", show: (row) => (row.payload === null ? element("i", "note", "not text") : visible(row.payload)) },
-  number("Size", "payload_bytes", bytes),
-  number("QoS", "qos"),
-];
-
-const LISTS = new Map(Object.entries({
-  clients: {
-    title: "Clients", hint: "Search ids, users and addresses",
-    columns: [
-      { ...text("Client", "client"), sort: "" },
-      minor(text("User", "user")),
-      { title: "Address", className: "address", show: (row) => (row.online ? address(row.address) : "offline") },
-      minor(plain("MQTT", (row) => row.protocol)),
-      minor(plain("Loop", (row) => row.loop)),
-      minor(plain("Session", (row) => (row.stored ? "on disk" : "in memory"))),
-      minor(number("Filters", "subscriptions")),
-      minor(number("In flight", "in_flight")),
-      { ...number("Queued", "queued"), sort: "queued" },
-      minor(number("Queue size", "queued_bytes", bytes)),
-      { ...number("Dropped", "dropped", (n) => element("span", n > 0 ? "bad" : "", count(n))), sort: "dropped" },
-    ],
-  },
-  subscriptions: {
-    title: "Subscriptions", hint: "Search filters and client ids",
-    columns: [
-      text("Filter", "filter"),
-      text("Client", "client"),
-      plain("State", (row) => (row.online ? "online" : "offline")),
-      number("QoS", "qos"),
-    ],
-  },
-  queues: {
-    title: "Work queues", hint: "Search names",
-    columns: [
-      text("Name", "name"),
-      plain("State", (row) => (row.full ? element("span", "bad", "full") : "has room")),
-      number("Members", "members"),
-      number("Waiting", "waiting"),
-      minor(number("Queue size", "queued_bytes", bytes)),
-    ],
-  },
-  retained: { title: "Retained", hint: "Search topics", columns: MESSAGE },
-  delayed: { title: "Delayed", hint: "Search topics", columns: [...MESSAGE, number("Due in", "due_in_seconds", longTime)] },
-}));
 
 const [tabs, search, range, previous, next] =
   ["tabs", "search", "range", "previous", "next"].map((id) => document.getElementById(id));
@@ -70,12 +14,17 @@ const body = document.querySelector("#list tbody");
 
 let view; // { list, q, sort }
 let trail = []; // the key that each page after the first begins after
-let nextKey = null;
+let page; // the answer that is shown
 let latestRequest = 0;
 let timer;
 
-function parameters(object) {
-  return new URLSearchParams(Object.entries(object).filter(([, value]) => value));
+// A button that is really disabled would lose the keyboard's focus.
+function setEnabled(button, isEnabled) {
+  button.ariaDisabled = String(!isEnabled);
+}
+
+function onPress(button, action) {
+  button.addEventListener("click", () => button.ariaDisabled === "true" || action());
 }
 
 function link(title, toView) {
@@ -86,7 +35,7 @@ function link(title, toView) {
 
 function showControls() {
   update(tabs, [...LISTS].map(([list, { title }]) => {
-    const tab = link(title, { list });
+    const tab = link(title, { list, q: view.q });
     if (list === view.list) tab.ariaCurrent = "page";
     return tab;
   }));
@@ -98,24 +47,36 @@ function showControls() {
   search.placeholder = LISTS.get(view.list).hint;
 }
 
-function showPage({ total, before, rows, next: key }) {
+// The first cell opens the row's details. Text in the others is clipped to a few lines.
+function cell(column, row, isFirst) {
+  const shown = column.show(row);
+  if (isFirst) return element("td", column.className, element("button", "open", shown));
+  return element("td", column.className, column.className.startsWith("text") ? element("div", "", shown) : shown);
+}
+
+function showPage(answer) {
+  const { total, before, rows } = answer;
+  if (rows.length === 0 && trail.length > 0) { // this page's rows have all gone
+    turnTo(trail.slice(0, -1));
+    return;
+  }
+  page = answer;
   const { columns } = LISTS.get(view.list);
   update(body, rows.map((row) => element("tr", row.online === false ? "offline" : "",
-    ...columns.map((column) => element("td", column.className, column.show(row))))));
+    ...columns.map((column, i) => cell(column, row, i === 0)))));
   range.textContent = rows.length > 0 ? `${count(before + 1)}–${count(before + rows.length)} of ${count(total)}` : "none";
-  nextKey = key;
-  next.disabled = key === null;
+  setEnabled(next, page.next !== null);
 }
 
 // An answer that a later request has overtaken is thrown away.
 async function refresh() {
   const request = ++latestRequest;
   clearTimeout(timer);
-  previous.disabled = trail.length === 0;
+  setEnabled(previous, trail.length > 0);
   try {
     if (!document.hidden) {
-      const page = await load(`api/${view.list}?${parameters({ q: view.q, sort: view.sort, limit: ROWS, after: trail.at(-1) })}`);
-      if (request === latestRequest) showPage(page);
+      const answer = await load(`api/${view.list}?${parameters({ q: view.q, sort: view.sort, limit: ROWS, after: trail.at(-1) })}`);
+      if (request === latestRequest) showPage(answer);
     }
   } catch (error) {
     if (request === latestRequest) range.textContent = error.message;
@@ -123,9 +84,17 @@ async function refresh() {
   if (request === latestRequest) timer = setTimeout(refresh, REFRESH_MS);
 }
 
+// If the page became shorter, the browser would scroll up. So the list keeps the height that is in sight.
+function keepScrollPosition() {
+  const section = document.getElementById("list");
+  const { top, bottom } = section.getBoundingClientRect();
+  section.style.minHeight = scrollY > 0 ? `${Math.min(bottom, innerHeight) - top}px` : "";
+}
+
 function turnTo(newTrail, delayMs = 0) {
+  keepScrollPosition();
   trail = newTrail;
-  next.disabled = true;
+  setEnabled(next, false);
   latestRequest++;
   clearTimeout(timer);
   timer = setTimeout(refresh, delayMs);
@@ -134,6 +103,7 @@ function turnTo(newTrail, delayMs = 0) {
 function followAddress() {
   const asked = new URLSearchParams(location.hash.slice(1));
   const list = LISTS.has(asked.get("list")) ? asked.get("list") : "clients";
+  keepScrollPosition();
   if (list !== view?.list) update(body, []);
   view = { list, q: asked.get("q") ?? "", sort: asked.get("sort") ?? "" };
   search.value = view.q;
@@ -148,8 +118,12 @@ export function startLists() {
     showControls();
     turnTo([], TYPING_MS);
   });
-  previous.addEventListener("click", () => turnTo(trail.slice(0, -1)));
-  next.addEventListener("click", () => turnTo([...trail, nextKey]));
+  onPress(previous, () => turnTo(trail.slice(0, -1)));
+  onPress(next, () => turnTo([...trail, page.next]));
+  body.addEventListener("click", ({ target }) => {
+    const index = target.closest(".open")?.closest("tr").sectionRowIndex;
+    if (index !== undefined) showDetails(view.list, page.keys[index], page.rows[index]);
+  });
   addEventListener("hashchange", followAddress);
   followAddress();
 }

@@ -4,23 +4,32 @@ import { startLists } from "./lists.js";
 import { bytes, count, element, load, longTime, shortTime, update } from "./show.js";
 
 const REFRESH_MS = 1000;
+const PATIENCE_MS = 2000; // the status needs no worker, so a healthy broker answers at once
+const ZOOMS = [0.003, 0.01, 0.03, 0.1, 0.3, 1];
 const ROLES = { boss: "accepts", http: "this page" };
 
-function bar({ waiting_ratio: waiting, task_ratio: tasks }) {
+// The share of a second that a full bar stands for. At a light load the loops are busy for well under
+// 1% of the time, and true to scale every bar would look empty.
+function zoomFor(loops) {
+  const busiest = Math.max(...loops.map((loop) => 1 - loop.last_second.waiting_ratio));
+  return ZOOMS.find((zoom) => zoom >= busiest);
+}
+
+function bar({ waiting_ratio: waiting, task_ratio: tasks }, zoom) {
   return element("div", "bar", ...Object.entries({ io: 1 - waiting - tasks, tasks }).map(([kind, ratio]) => {
     const part = element("span", kind);
-    part.style.width = `${(100 * Math.max(ratio, 0)).toFixed(1)}%`;
+    part.style.width = `${(100 * Math.max(ratio, 0) / zoom).toFixed(1)}%`;
     return part;
   }));
 }
 
-function loopRow(loop) {
+function loopRow(loop, zoom) {
   const lately = loop.last_second;
   return element("tr", loop.stuck ? "bad" : "",
     element("td", "", element("b", "", loop.name), element("span", "note", ROLES[loop.name] ?? "")),
     element("td", "number", count(loop.connections)),
-    element("td", "wide", bar(lately)),
-    element("td", "number", `${(100 * lately.waiting_ratio).toFixed(1)}%`),
+    element("td", "wide", bar(lately, zoom)),
+    element("td", "number", `${(100 * lately.waiting_ratio).toFixed(2)}%`),
     element("td", "number", count(lately.turns)),
     element("td", "number", loop.stuck ? "stuck" : shortTime(lately.longest_turn_seconds)),
     element("td", "number", shortTime(loop.longest_turn_seconds)));
@@ -69,13 +78,15 @@ function show(status) {
   document.body.classList.remove("stale");
   document.getElementById("about").textContent = `${status.version}, up ${longTime(status.broker.uptime_seconds)}`;
   drawCharts(status.history);
-  update(document.querySelector("#loops tbody"), status.loops.map(loopRow));
+  const zoom = zoomFor(status.loops);
+  document.getElementById("zoom").textContent = `where a full bar is ${count(1000 * zoom)} ms of the last second`;
+  update(document.querySelector("#loops tbody"), status.loops.map((loop) => loopRow(loop, zoom)));
   update(document.getElementById("tiles"), tiles(status));
 }
 
 async function refresh() {
   try {
-    if (!document.hidden) show(await load("api/status"));
+    if (!document.hidden) show(await load("api/status", PATIENCE_MS));
   } catch (error) {
     showState(`no answer (${error.message}); trying again`, true);
     document.body.classList.add("stale");

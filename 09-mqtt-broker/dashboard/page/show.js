@@ -1,14 +1,17 @@
 // What the other scripts share: fetching, making elements, and writing numbers.
 
-const PATIENCE_MS = 15000;
-
 // Fetches one of our JSON paths. A refusal becomes an error that gives the broker's reason.
-export async function load(path) {
+export async function load(path, patienceMs = 15000) {
   // A base with a password in it, as in http://me:secret@host/, would make fetch throw.
   const url = new URL(path, location.origin + location.pathname);
-  const answer = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const answer = await fetch(url, { signal: AbortSignal.timeout(patienceMs) });
   if (!answer.ok) throw new Error((await answer.text()).trim());
   return answer.json();
+}
+
+// The part of an address after its ? or #. Empty values are left out.
+export function parameters(object) {
+  return new URLSearchParams(Object.entries(object).filter(([, value]) => value));
 }
 
 // A string among the children becomes a text node, so nothing is ever read as markup.
@@ -19,21 +22,40 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-// Leaves alone the children that have not changed, so that selected text stays selected.
+function copyAttributes(from, to) {
+  for (const { name } of [...to.attributes]) if (!from.hasAttribute(name)) to.removeAttribute(name);
+  for (const { name, value } of from.attributes) {
+    // The page's policy forbids setting a style as an attribute, but not as a property.
+    if (name === "style") to.style.cssText = value;
+    else if (to.getAttribute(name) !== value) to.setAttribute(name, value);
+  }
+}
+
+// Makes the parent's children look like these. It changes the elements that are there where it can,
+// so that selected text stays selected, and the keyboard's focus stays where it is.
 export function update(parent, children) {
-  while (parent.children.length > children.length) parent.lastElementChild.remove();
+  while (parent.childNodes.length > children.length) parent.lastChild.remove();
   children.forEach((child, i) => {
-    const old = parent.children[i];
+    const old = parent.childNodes[i];
     if (!old) parent.append(child);
     else if (old.isEqualNode(child)) return;
-    else if (old.tagName === "TR" && old.className === child.className) update(old, [...child.children]);
-    else old.replaceWith(child);
+    else if (old.nodeName !== child.nodeName || old.nodeType !== Node.ELEMENT_NODE) old.replaceWith(child);
+    else {
+      copyAttributes(child, old);
+      update(old, [...child.childNodes]);
+    }
   });
 }
 
+// Some emoji are several characters, held together by invisible ones: a joiner, or a flag's tags.
+const PICTURE = String.raw`\p{Extended_Pictographic}[\p{Emoji_Modifier}\u{fe0f}]*`;
+const FLAG = String.raw`\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f}`;
+const HARMLESS = String.raw`${FLAG}|${PICTURE}(?:\u{200d}${PICTURE})+|\r?\n|\t`;
+const UNSEEN = new RegExp(String.raw`(${HARMLESS})|[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]`, "gu");
+
 // Spells out the characters that would be unseen, or would turn the text around.
 export function visible(text) {
-  return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
+  return text.replace(UNSEEN, (c, harmless) => harmless ?? `\\u{${c.codePointAt(0).toString(16)}}`);
 }
 
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
