@@ -3,6 +3,7 @@
 #include "admin/admin_command.h"
 #include "app/listener_plan.h"
 #include "base/address.h"
+#include "bridge/names.h"
 #include "codec/topic.h"
 #include "reactor/log.h"
 
@@ -92,40 +93,98 @@ bool combinations_check_ports(const struct settings *settings)
     return faults == 0;
 }
 
-/* Whether a prefix in `a` and a prefix in `b` share a topic. If both are the same list, a prefix is
- * not compared with itself. */
-static bool overlap(const struct string_list *a, const struct string_list *b)
+enum overlap {
+    OVERLAP_NONE,
+    OVERLAP_SOME,
+    OVERLAP_ALL,
+};
+
+/* How many of the topics that match `inner` also match `outer`. */
+static enum overlap overlap_of(struct span outer, struct span inner)
 {
-    for (size_t i = 0; i < a->count; i++) {
-        for (size_t j = a == b ? i + 1 : 0; j < b->count; j++) {
-            const struct span one = span_of(a->items[i]);
-            const struct span other = span_of(b->items[j]);
-            if (topic_is_under(one, other) || topic_is_under(other, one))
+    struct topic_levels outer_levels = topic_levels_of(outer);
+    struct topic_levels inner_levels = topic_levels_of(inner);
+    enum overlap most = OVERLAP_ALL;
+    if (topic_is_reserved(outer) != topic_is_reserved(inner))
+        return OVERLAP_NONE;
+    while (!outer_levels.finished || !inner_levels.finished) {
+        const bool one_has_ended = outer_levels.finished || inner_levels.finished;
+        const struct span a = outer_levels.finished ? span_of("") : topic_next_level(&outer_levels);
+        const struct span b = inner_levels.finished ? span_of("") : topic_next_level(&inner_levels);
+        if (topic_level_is(a, '#'))
+            return most;
+        if (topic_level_is(b, '#'))
+            return OVERLAP_SOME;
+        if (one_has_ended)
+            return OVERLAP_NONE;
+        if (topic_level_is(a, '+') || span_equals(a, b))
+            continue;
+        if (!topic_level_is(b, '+'))
+            return OVERLAP_NONE;
+        most = OVERLAP_SOME;
+    }
+    return most;
+}
+
+/* Whether any two filters overlap this much. If both lists are the same, a filter is not compared
+ * with itself. */
+static bool any_overlap(const struct string_list *outer, const struct string_list *inner,
+                        enum overlap at_least)
+{
+    for (size_t i = 0; i < outer->count; i++) {
+        for (size_t j = outer == inner ? i + 1 : 0; j < inner->count; j++) {
+            if (overlap_of(span_of(outer->items[i]), span_of(inner->items[j])) >= at_least)
                 return true;
         }
     }
     return false;
 }
 
+/* The bridge puts the topic prefix, or the name of its own queue, in front of each filter. */
+static bool any_is_too_long(const struct string_list *filters, const char *topic_prefix)
+{
+    const size_t added =
+        strlen(BRIDGE_QUEUE_HEAD) + (topic_prefix != NULL ? strlen(topic_prefix) : 0);
+    for (size_t i = 0; i < filters->count; i++) {
+        if (added + strlen(filters->items[i]) > UINT16_MAX)
+            return true;
+    }
+    return false;
+}
+
+static size_t check_bridge_topics(const struct bridge_settings *bridge)
+{
+    const char *prefix = bridge->topic_prefix;
+    size_t faults = 0;
+    faults +=
+        refuse_if(bridge->up.count + bridge->down.count == 0,
+                  "the bridge has no topics; give --bridge-up FILTER or --bridge-down FILTER");
+    faults +=
+        refuse_if(any_overlap(&bridge->down, &bridge->up, OVERLAP_ALL),
+                  "a --bridge-down filter overlaps all of a --bridge-up filter, and what comes "
+                  "down never goes up; narrow the one that comes down");
+    faults += refuse_if(any_overlap(&bridge->up, &bridge->up, OVERLAP_SOME) ||
+                            any_overlap(&bridge->down, &bridge->down, OVERLAP_SOME),
+                        "two bridge filters of one direction overlap, so messages would go twice; "
+                        "keep the wider one");
+    faults +=
+        refuse_if(prefix != NULL && topic_check_name(span_of(prefix)) != NULL,
+                  "--bridge-topic-prefix takes topic levels with no wildcard, such as site/1");
+    faults +=
+        refuse_if(any_is_too_long(&bridge->up, prefix) || any_is_too_long(&bridge->down, prefix),
+                  "a bridge filter is too long for MQTT");
+    return faults;
+}
+
 bool combinations_check_bridge(const struct bridge_settings *bridge)
 {
-    const bool has_prefix = bridge->up.count > 0 || bridge->down.count > 0;
     if (bridge->addresses.count == 0)
-        return !refuse_if(has_prefix,
-                          "the bridge has nowhere to go; give --bridge-address ADDR:PORT");
-    size_t faults = 0;
+        return !refuse_if(bridge->up.count + bridge->down.count > 0,
+                          "the bridge has nowhere to go; give --bridge-address HOST:PORT");
+    size_t faults = check_bridge_topics(bridge);
     faults +=
         refuse_if(bridge->client_id == NULL,
                   "the bridge has no client id; give --bridge-client-id, different on each broker");
-    faults += refuse_if(
-        !has_prefix, "the bridge has no topics; give --bridge-up PREFIX or --bridge-down PREFIX");
-    faults += refuse_if(
-        overlap(&bridge->up, &bridge->down),
-        "a --bridge-up prefix and a --bridge-down prefix overlap, so messages would loop; "
-        "choose prefixes that share no topic");
-    faults += refuse_if(overlap(&bridge->up, &bridge->up) || overlap(&bridge->down, &bridge->down),
-                        "two bridge prefixes of one direction overlap, so messages would go twice; "
-                        "keep the shorter one");
     faults += refuse_if(bridge->password != NULL && bridge->user == NULL,
                         "MQTT 3.1.1 sends no password without a user name; give --bridge-user");
     return faults == 0;

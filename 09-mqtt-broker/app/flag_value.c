@@ -4,6 +4,7 @@
 
 #include "app/listener_plan.h"
 #include "base/address.h"
+#include "base/text.h"
 #include "base/text_file.h"
 #include "codec/topic.h"
 #include "reactor/memory.h"
@@ -22,7 +23,7 @@ static char *field_of(const struct flag *flag, struct settings *settings)
 bool flag_is_repeatable(const struct flag *flag)
 {
     return flag->kind == FLAG_NAMES || flag->kind == FLAG_ORIGINS || flag->kind == FLAG_ENDPOINTS ||
-           flag->kind == FLAG_PREFIXES || flag->kind == FLAG_LISTENERS;
+           flag->kind == FLAG_FILTERS || flag->kind == FLAG_LISTENERS;
 }
 
 static bool set_switch(bool *field, struct span value)
@@ -112,9 +113,22 @@ static bool is_origin(const char *value)
 
 static bool is_endpoint(const char *value)
 {
-    char address[INET6_ADDRSTRLEN];
+    char host[ADDRESS_HOST_SIZE];
     uint16_t port;
-    return address_split(value, address, &port);
+    return address_split_remote(value, host, &port);
+}
+
+/* A value with no wildcard is a prefix, and stands for all that is under it. */
+static bool append_filter(struct string_list *list, struct span value)
+{
+    if (topic_check_name(value) != NULL)
+        return topic_check_filter(value) == NULL && append(list, value);
+    const struct span prefix = without_last_slash(value);
+    struct text filter = {0};
+    text_printf(&filter, "%.*s/#", SPAN_ARGUMENTS(prefix));
+    const bool is_valid = prefix.length > 0 && append(list, text_span(&filter));
+    text_free(&filter);
+    return is_valid;
 }
 
 bool flag_set(const struct flag *flag, struct settings *settings, const char *value)
@@ -146,9 +160,8 @@ bool flag_set(const struct flag *flag, struct settings *settings, const char *va
                       text_is(text, "file://") ? text : without_last_slash(text));
     case FLAG_ENDPOINTS:
         return is_endpoint(value) && append((struct string_list *)field, text);
-    case FLAG_PREFIXES:
-        return topic_check_name(text) == NULL &&
-               append((struct string_list *)field, without_last_slash(text));
+    case FLAG_FILTERS:
+        return append_filter((struct string_list *)field, text);
     }
     return false;
 }
@@ -211,8 +224,8 @@ void flag_expectation(const struct flag *flag, char text[FLAG_EXPECTATION_SIZE])
         [FLAG_NAMES] = "a name",
         [FLAG_LISTENERS] = "a numeric ADDR:PORT, then ws, proxy or neither, then anonymous or not",
         [FLAG_ORIGINS] = "one origin with no path, such as https://example.com, or *",
-        [FLAG_ENDPOINTS] = "a numeric ADDR:PORT, such as 192.0.2.1:1883 or [2001:db8::1]:1883",
-        [FLAG_PREFIXES] = "whole topic levels with no wildcard, such as site/1/up",
+        [FLAG_ENDPOINTS] = "HOST:PORT, such as example.com:1883 or [2001:db8::1]:1883",
+        [FLAG_FILTERS] = "a prefix such as site/1/up, or a filter such as site/+/up",
     };
     const size_t size = FLAG_EXPECTATION_SIZE;
     if (flag->kind == FLAG_NUMBER)

@@ -20,7 +20,7 @@ enum flag_kind {
     FLAG_LISTENERS, /* struct string_list */
     FLAG_ORIGINS,   /* struct string_list */
     FLAG_ENDPOINTS, /* struct string_list */
-    FLAG_PREFIXES,  /* struct string_list */
+    FLAG_FILTERS,   /* struct string_list */
 };
 
 struct flag {

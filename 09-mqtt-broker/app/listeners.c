@@ -98,7 +98,7 @@ static int open_or_explain(struct listeners *listeners, const struct listener_sp
 static void open_ipv6_too(struct listeners *listeners, struct listener_spec spec,
                           const struct listener *first)
 {
-    address_split(first->address, spec.address, &spec.port);
+    address_split_local(first->address, spec.address, &spec.port);
     memcpy(spec.address, "::1", sizeof "::1");
     if (open_one(listeners, &spec) == -EADDRINUSE)
         reactor_log_at(

@@ -36,7 +36,7 @@ static const struct translation explained[] = {
     {"per_listener_settings", "leave it out, and write `listener ADDR:PORT anonymous` for a "
                               "listener that needs no password"},
     {"connection", "write `bridge-client-id ID`; there is one bridge"},
-    {"topic", "write `bridge-up PREFIX` or `bridge-down PREFIX`"},
+    {"topic", "write `bridge-up FILTER` or `bridge-down FILTER`"},
     {"remote_password", "write `bridge-password` and the same password"},
     {"cafile", NO_TLS},
     {"certfile", NO_TLS},

@@ -42,25 +42,47 @@ bool address_overlaps(const char *first, const char *second)
     return covers(as_ipv6(first), as_ipv6(second)) || covers(as_ipv6(second), as_ipv6(first));
 }
 
-bool address_split_local(const char *text, char address[INET6_ADDRSTRLEN], uint16_t *port)
+/* Splits HOST:PORT, and copies the host as it is written. */
+static bool split(const char *text, char host[ADDRESS_HOST_SIZE], uint16_t *port)
 {
     const char *colon = strrchr(text, ':');
     uint64_t number;
-    if (colon == NULL || !text_to_number(span_of(colon + 1), UINT16_MAX, &number))
+    if (colon == NULL || colon - text >= ADDRESS_HOST_SIZE ||
+        !text_to_number(span_of(colon + 1), UINT16_MAX, &number))
         return false;
     *port = (uint16_t)number;
+    memcpy(host, text, (size_t)(colon - text));
+    host[colon - text] = '\0';
+    return true;
+}
 
-    const bool bracketed = text[0] == '[' && colon[-1] == ']';
-    const size_t length = (size_t)(colon - text) - (bracketed ? 2 : 0);
+bool address_split_local(const char *text, char address[INET6_ADDRSTRLEN], uint16_t *port)
+{
+    char host[ADDRESS_HOST_SIZE];
+    if (!split(text, host, port))
+        return false;
+    const bool bracketed = host[0] == '[' && host[strlen(host) - 1] == ']';
+    const size_t length = strlen(host) - (bracketed ? 2 : 0);
     if (length >= INET6_ADDRSTRLEN)
         return false;
-    memcpy(address, bracketed ? text + 1 : text, length);
+    memcpy(address, bracketed ? host + 1 : host, length);
     address[length] = '\0';
     struct in6_addr bytes;
     return inet_pton(bracketed ? AF_INET6 : AF_INET, address, &bytes) == 1;
 }
 
-bool address_split(const char *text, char address[INET6_ADDRSTRLEN], uint16_t *port)
+/* Digits and dots alone, as in "192.0.2", are a mistyped address and not a name. */
+static bool is_host_name(const char *host)
 {
-    return address_split_local(text, address, port) && *port != 0;
+    const size_t length = strlen(host);
+    return strspn(host, "0123456789.") < length &&
+           strspn(host, "0123456789.-_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") ==
+               length;
+}
+
+bool address_split_remote(const char *text, char host[ADDRESS_HOST_SIZE], uint16_t *port)
+{
+    return (address_split_local(text, host, port) ||
+            (split(text, host, port) && is_host_name(host))) &&
+           *port != 0;
 }

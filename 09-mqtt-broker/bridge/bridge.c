@@ -1,8 +1,11 @@
-/* Keeps the links open: which address to try, and when. */
+/* Puts the bridge's parts together, and keeps the remote link open: which address to try, and when.
+ */
 #include "bridge/bridge.h"
 
+#include "bridge/dialer.h"
 #include "bridge/downlink.h"
-#include "bridge/uplink.h"
+#include "bridge/up_sync.h"
+#include "codec/topic.h"
 #include "reactor/log.h"
 #include "reactor/memory.h"
 
@@ -16,20 +19,24 @@ enum {
     LONGEST_BACK_OFF_MS = 5000,
     UP_ONLY_MS = 5000,
     START_TIMEOUT_SECONDS = 60,
+    IDENTIFIERS_SIZE = 16, /* what subscription identifiers may add to a packet from the remote */
 };
 
 struct bridge {
     const struct bridge_settings *settings;
+    struct topics topics;
     struct link remote;
+    struct dialer dialer;
     struct uplink uplink;
+    struct up_sync up_sync;
     struct downlink downlink;
     struct timer retry;
-    struct timer hang_up; /* runs while the way down is lost and the remote link is not */
+    struct timer hang_up; /* runs while the downlink's local link is lost and the remote is not */
     uint64_t back_off_ms;
-    uint64_t progress_mark; /* messages forwarded when the last connection was lost */
+    uint64_t progress_mark; /* how many messages had been forwarded at the last lost connection */
     size_t address_index;
-    size_t failures; /* attempts since the last connection */
-    const char *_Atomic connected_to;
+    size_t failures;                  /* failed attempts since the last connection */
+    const char *_Atomic connected_to; /* NULL until the remote link is ready */
     sem_t started;
 };
 
@@ -43,7 +50,29 @@ static const char *current_address(const struct bridge *bridge)
     return bridge->settings->addresses.items[bridge->address_index];
 }
 
-/* The far side may send as soon as it has our CONNECT, so the way down is opened first. */
+static void ignore_result(void *context, int result)
+{
+    (void)context;
+    (void)result;
+}
+
+/* Tells our own subscribers whether the bridge is connected, on the topic that mosquitto uses. */
+static void publish_state(const struct bridge *bridge)
+{
+    struct text topic = {0};
+    text_printf(&topic, "$SYS/broker/connection/%s/state", bridge->settings->client_id);
+    const struct message_content state = {.topic = text_span(&topic),
+                                          .payload = span_of(bridge->connected_to ? "1" : "0"),
+                                          .qos = 1,
+                                          .retain = true};
+    if (topic.length <= UINT16_MAX && topic_check_name(state.topic) == NULL)
+        broker_publish(bridge->remote.broker, bridge->remote.loop, state, ignore_result, NULL);
+    text_free(&topic);
+}
+
+/* ---- Connecting */
+
+/* The remote broker may send as soon as it has our CONNECT, so the downlink is opened first. */
 static void try_to_connect(struct timer *timer)
 {
     struct bridge *bridge = CONTAINER_OF(timer, struct bridge, retry);
@@ -55,14 +84,50 @@ static void try_to_connect(struct timer *timer)
         event_loop_schedule(bridge->remote.loop, timer, SHORTEST_BACK_OFF_MS);
 }
 
-static void way_down_ready(struct link *local)
+static void downlink_connected(struct link *local)
 {
     struct bridge *bridge = CONTAINER_OF(local, struct bridge, downlink.local);
-    link_open_remote(&bridge->remote, current_address(bridge));
+    dialer_start(&bridge->dialer, current_address(bridge));
 }
 
-/* Only messages that got through show that the far side works: one that takes our CONNECT and then
- * hangs up must not be hammered. */
+static void become_ready(struct bridge *bridge)
+{
+    reactor_log_at(REACTOR_LOG_INFO, "bridge: connected to %s in MQTT %s", current_address(bridge),
+                   bridge->remote.version == MQTT_5 ? "5" : "3.1.1");
+    bridge->connected_to = current_address(bridge);
+    publish_state(bridge);
+    up_sync_remote_ready(&bridge->up_sync);
+    uplink_remote_ready(&bridge->uplink);
+}
+
+static void remote_connected(struct link *remote)
+{
+    struct bridge *bridge = bridge_of(remote);
+    dialer_connected(&bridge->dialer);
+    up_sync_remote_connected(&bridge->up_sync);
+    if (bridge->topics.down.count > 0)
+        down_sync_start(&bridge->downlink.sync);
+    else
+        become_ready(bridge);
+}
+
+/* A SUBACK that comes when the link is ready already is the audit's, which may well be refused. */
+static void remote_subscribed(struct link *remote, uint8_t reason)
+{
+    struct bridge *bridge = bridge_of(remote);
+    if (bridge->connected_to != NULL)
+        return;
+    if (reason >= REASON_UNSPECIFIED)
+        reactor_log_at(REACTOR_LOG_WARNING,
+                       "bridge: the remote broker refused a --bridge-down filter: %s",
+                       client_reason_text(reason));
+    become_ready(bridge);
+}
+
+/* ---- Losing the connection */
+
+/* The gap shrinks only when messages have got through. A server that accepts our CONNECT and then
+ * hangs up would otherwise be asked ten times a second. */
 static void back_off(struct bridge *bridge)
 {
     const uint64_t progress =
@@ -76,78 +141,103 @@ static void back_off(struct bridge *bridge)
     event_loop_schedule(bridge->remote.loop, &bridge->retry, bridge->back_off_ms);
 }
 
-/* The way down goes too, so that no late acknowledgement reaches the next connection. */
 static void remote_lost(struct link *remote, const char *cause)
 {
     struct bridge *bridge = bridge_of(remote);
-    if (bridge->connected_to != NULL)
+    if (dialer_try_again(&bridge->dialer))
+        return;
+    if (bridge->connected_to != NULL) {
+        bridge->connected_to = NULL;
         bridge->failures = 0;
-    /* Each address's first failure is news; the rest of a long outage is not. */
-    if (!broker_is_stopping(remote->broker) &&
-        bridge->failures++ <= bridge->settings->addresses.count)
-        reactor_log("bridge: no connection to %s: %s; retrying", current_address(bridge), cause);
-    bridge->connected_to = NULL;
+        publish_state(bridge);
+    }
+    /* Each address's first failure is a warning. The rest of a long outage shows only at debug. */
+    const bool is_news = bridge->failures++ <= bridge->settings->addresses.count;
+    if (!broker_is_stopping(remote->broker))
+        reactor_log_at(is_news ? REACTOR_LOG_WARNING : REACTOR_LOG_DEBUG,
+                       "bridge: no connection to %s: %s; retrying", current_address(bridge), cause);
     event_loop_cancel(remote->loop, &bridge->hang_up);
+    /* If the local link stayed open, a late PUBACK from it would go to the next connection. */
     link_close(&bridge->downlink.local);
+    down_sync_stop(&bridge->downlink.sync);
+    up_sync_remote_lost(&bridge->up_sync);
     uplink_remote_lost(&bridge->uplink);
     back_off(bridge);
 }
 
-/* Hanging up is how we have the far side send again what our broker did not take. */
+/* A broker sends an unacknowledged message again only on a new connection. */
 static void hang_up(struct timer *timer)
 {
     link_fail(&CONTAINER_OF(timer, struct bridge, hang_up)->remote,
               "our own broker cannot take its messages now");
 }
 
-/* The same message comes first on the next connection. If we hung up at once nothing would ever go
- * up, and it may be our own queue that leaves no room for it. */
-static void way_down_lost(struct link *local, const char *cause)
+/* Our broker has refused a message. We keep the connection for a while, for the uplink's sake. The
+ * same message will come first on the next connection, so if we hung up at once, nothing would ever
+ * go up. And it may be the uplink's own queue that has used up the memory. */
+static void downlink_lost(struct link *local, const char *cause)
 {
-    (void)cause;
+    (void)cause; /* our broker has logged it */
     struct bridge *bridge = CONTAINER_OF(local, struct bridge, downlink.local);
-    if (bridge->remote.context == NULL || broker_is_stopping(local->broker)) {
+    if (!bridge->remote.is_connected || broker_is_stopping(local->broker)) {
         hang_up(&bridge->hang_up);
         return;
     }
+    down_sync_stop(&bridge->downlink.sync);
     link_set_reading(&bridge->remote, true);
     event_loop_schedule(local->loop, &bridge->hang_up, UP_ONLY_MS);
 }
 
-static void remote_ready(struct link *remote)
+/* ---- Messages */
+
+static void remote_received(struct link *remote, const struct incoming *message)
 {
     struct bridge *bridge = bridge_of(remote);
-    reactor_log("bridge: connected to %s", current_address(bridge));
-    bridge->connected_to = current_address(bridge);
-    uplink_send(&bridge->uplink);
+    if (message->identifier == UP_AUDIT_IDENTIFIER && message->content.qos == 0)
+        up_sync_audit_message(&bridge->up_sync, &message->content);
+    else
+        downlink_forward(&bridge->downlink, message);
 }
 
-static void remote_received(struct link *remote, const struct packet *publish)
+static void remote_acknowledged(struct link *remote, uint16_t id, uint8_t reason)
 {
-    downlink_forward(&bridge_of(remote)->downlink, publish);
-}
-
-static void remote_acknowledged(struct link *remote, uint16_t id)
-{
-    uplink_acknowledged(&bridge_of(remote)->uplink, id);
+    uplink_remote_acknowledged(&bridge_of(remote)->uplink, id, reason);
 }
 
 static void remote_writable(struct link *remote)
 {
-    uplink_send(&bridge_of(remote)->uplink);
+    uplink_remote_writable(&bridge_of(remote)->uplink);
 }
 
-static void start_on_loop(void *context)
+/* ---- Start and stop, on the main thread */
+
+struct stored_queues {
+    struct string_list up;
+    size_t still_wanted;
+};
+
+/* A stored queue whose filter is no longer configured must take no new messages. It keeps those
+ * that it has until a bridge has sent them. */
+static bool is_old_queue(void *context, struct span name, bool has_messages)
 {
-    struct bridge *bridge = context;
-    uplink_start(&bridge->uplink, &bridge->remote, bridge->settings->up, &bridge->started);
-    downlink_init(&bridge->downlink, &bridge->remote);
-    bridge->downlink.local.ready = way_down_ready;
-    bridge->downlink.local.lost = way_down_lost;
-    try_to_connect(&bridge->retry);
+    struct stored_queues *queues = context;
+    if (!span_starts_with(name, span_of(BRIDGE_QUEUE_HEAD)))
+        return false;
+    const struct span filter = span_after(name, strlen(BRIDGE_QUEUE_HEAD));
+    for (size_t i = 0; i < queues->up.count; i++) {
+        if (span_equals(filter, span_of(queues->up.items[i]))) {
+            queues->still_wanted++;
+            return false;
+        }
+    }
+    if (has_messages)
+        reactor_log_at(REACTOR_LOG_WARNING,
+                       "bridge: messages under \"%.*s\" still wait from an earlier --bridge-up",
+                       SPAN_ARGUMENTS(filter));
+    return true;
 }
 
-static struct bridge *new_bridge(struct broker *broker)
+static struct bridge *new_bridge(struct broker *broker, bool has_kept_queues)
 {
     const struct bridge_settings *settings = &broker_settings(broker)->bridge;
     struct bridge *bridge = reactor_alloc(sizeof *bridge);
@@ -155,31 +245,47 @@ static struct bridge *new_bridge(struct broker *broker)
         .settings = settings,
         .remote = {.broker = broker,
                    .loop = broker_loop(broker, 0),
-                   .client_id = settings->client_id,
-                   .user = settings->user,
-                   .password = settings->password,
-                   .filter_head = "",
-                   .prefixes = settings->down,
-                   .ready = remote_ready,
+                   .login = {settings->client_id, settings->user, settings->password},
+                   .connected = remote_connected,
+                   .subscribed = remote_subscribed,
                    .received = remote_received,
                    .acknowledged = remote_acknowledged,
                    .writable = remote_writable,
                    .lost = remote_lost},
+        .dialer.remote = &bridge->remote,
         .retry.run = try_to_connect,
         .hang_up.run = hang_up,
         .back_off_ms = SHORTEST_BACK_OFF_MS / 2,
     };
+    topics_init(&bridge->topics, settings);
+    bridge->remote.largest_packet = (size_t)broker_settings(broker)->limits.packet_bytes +
+                                    strlen(bridge->topics.remote_head) + IDENTIFIERS_SIZE;
+    uplink_init(&bridge->uplink, &bridge->remote, &bridge->topics);
+    up_sync_init(&bridge->up_sync, &bridge->uplink, has_kept_queues);
+    downlink_init(&bridge->downlink, &bridge->remote, &bridge->topics);
+    bridge->downlink.local.connected = downlink_connected;
+    bridge->downlink.local.lost = downlink_lost;
     return bridge;
+}
+
+static void start_on_loop(void *context)
+{
+    struct bridge *bridge = context;
+    publish_state(bridge);
+    uplink_start(&bridge->uplink, &bridge->started);
+    try_to_connect(&bridge->retry);
 }
 
 int bridge_start(struct bridge **bridge, struct broker *broker)
 {
+    const struct bridge_settings *settings = &broker_settings(broker)->bridge;
+    struct stored_queues queues = {.up = settings->up};
     *bridge = NULL;
-    uplink_retire_old_queues(broker);
-    if (broker_settings(broker)->bridge.addresses.count == 0)
+    broker_retire_groups(broker, is_old_queue, &queues);
+    if (settings->addresses.count == 0)
         return 0;
 
-    *bridge = new_bridge(broker);
+    *bridge = new_bridge(broker, queues.still_wanted == settings->up.count);
     const struct timespec deadline = {.tv_sec = time(NULL) + START_TIMEOUT_SECONDS};
     int result = sem_init(&(*bridge)->started, 0, 0);
     if (result == 0) {
@@ -209,7 +315,12 @@ struct bridge_watch bridge_watch(const struct bridge *bridge)
 
 void bridge_free(struct bridge *bridge)
 {
-    if (bridge != NULL)
-        uplink_free(&bridge->uplink);
+    if (bridge == NULL)
+        return;
+    dialer_free(&bridge->dialer);
+    down_sync_free(&bridge->downlink.sync);
+    up_sync_free(&bridge->up_sync);
+    uplink_free(&bridge->uplink);
+    topics_free(&bridge->topics);
     free(bridge);
 }

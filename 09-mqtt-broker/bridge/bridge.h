@@ -1,32 +1,34 @@
-/* Forwards chosen topics up to another broker or cluster, and commands down from it
- * (notes/bridge.md).
+/* Forwards chosen topics up to a remote broker or cluster, and other topics down from it. The
+ * manual is notes/bridge.md.
  *
- *     our broker --- uplink's local link --> uplink ---+
- *                                                      +--- remote link --- the far side
- *     our broker <-- downlink's local link -- downlink +
+ *     our broker --- local link --> uplink ---+
+ *                                             +--- remote link --- the remote broker
+ *     our broker <-- local link -- downlink --+
  *
  * To our own broker the bridge is just a client. Its queue is an ordinary shared group with a
- * stored member, so the store, the limits and the refusals are the broker's own. Each side's
- * message is acknowledged only once the other side has acknowledged it. It all runs on the first
- * worker's loop. */
+ * stored member, so it needs no store and no limits of its own. The bridge acknowledges a message
+ * to one broker only when the other broker has acknowledged it.
+ *
+ * Forwarding alone cannot keep retained messages right, because a broker may miss a change or lose
+ * its data. up_sync.h and down_sync.h repair that.
+ *
+ * Everything runs on the first worker's loop, except the lookup of a host name. */
 #ifndef BRIDGE_BRIDGE_H
 #define BRIDGE_BRIDGE_H
 
+#include "bridge/names.h"
 #include "include/bridge_status.h"
 #include "include/broker.h"
 
-/* The bridge's client ids and shared groups start with this. The core keeps such names for it. */
-#define BRIDGE_PREFIX "$bridge"
-
-/* Main thread, before clients can connect; returns once messages for the far side are being queued.
- * *bridge is NULL if the settings have no bridge. Returns 0, or logs the cause and returns a
- * negative errno. */
+/* Call it on the main thread, before clients can connect. It returns when the bridge's queues
+ * exist, so that no client's message can miss them. *bridge is NULL if the settings have no bridge.
+ * Returns 0, or logs the cause and returns a negative errno. */
 int bridge_start(struct bridge **bridge, struct broker *broker);
 
-/* Takes NULL. */
+/* `bridge` may be NULL. */
 struct bridge_watch bridge_watch(const struct bridge *bridge);
 
-/* After the loops have ended. Takes NULL. */
+/* Call it after the loops have ended, and before broker_free. `bridge` may be NULL. */
 void bridge_free(struct bridge *bridge);
 
 #endif

@@ -44,9 +44,10 @@ struct limits {
 };
 
 struct bridge_settings {
-    struct string_list addresses; /* --bridge-address ADDR:PORT; none: no bridge */
-    struct string_list up;        /* --bridge-up PREFIX */
-    struct string_list down;      /* --bridge-down PREFIX */
+    struct string_list addresses; /* --bridge-address HOST:PORT; none: no bridge */
+    struct string_list up;        /* these two are filters; a prefix has had "/#" added */
+    struct string_list down;
+    const char *topic_prefix;
     const char *client_id;
     const char *user;
     const char *password;

@@ -224,22 +224,36 @@ static const char *const *bridge(const char *address, const char *up, const char
                               WORDS("--bridge-up", up, "--bridge-down", down));
 }
 
-Test(settings, a_bridge_needs_numeric_addresses_and_prefixes_that_share_no_topic)
+Test(settings, a_bridge_takes_filters_that_may_overlap_but_not_block_each_other)
 {
     cr_assert_eq(parse(bridge("[::1]:1883", "site/1/", "site/10")), 0);
-    cr_assert_str_eq(settings.bridge.up.items[0], "site/1");
-    expect_bad(bridge("127.0.0.1:1", "site", "site/1"), "overlap");
-    expect_bad(bridge("127.0.0.1:1", "site/1/up", "site/1/"), "overlap");
-    expect_bad(bridge("127.0.0.1:1", "site", "site"), "overlap");
-    expect_bad(bridge("127.0.0.1:1", "up/#", "down"), "no wildcard");
-    expect_bad(bridge("127.0.0.1:1", "up", "/"), "--bridge-down takes whole topic levels");
-    for (const char *const *bad =
-             WORDS("localhost:1", "127.0.0.1", "::1:1883", "127.0.0.1:0", "[:1");
+    cr_assert_str_eq(settings.bridge.up.items[0], "site/1/#");
+    const char *const usable[][2] = {{"site", "site/1"}, {"z/#", "z/+/set"}, {"+/x", "a/#"},
+                                     {"$SYS/#", "#"},    {"a/+/b", "a/+"},   {"a/#", "a/+/#"}};
+    for (size_t i = 0; i < sizeof usable / sizeof usable[0]; i++)
+        cr_assert_eq(parse(bridge("broker-1.example.com:1", usable[i][0], usable[i][1])), 0);
+    const char *const blocked[][2] = {
+        {"site/1/up", "site/1/"}, {"site", "site"}, {"a/+/b", "+/+/+"}, {"a/+", "a/+/#"}};
+    for (size_t i = 0; i < sizeof blocked / sizeof blocked[0]; i++)
+        expect_bad(bridge("127.0.0.1:1", blocked[i][0], blocked[i][1]), "never goes up");
+    expect_bad(bridge("127.0.0.1:1", "up/#/x", "down"), "--bridge-up takes a prefix");
+    expect_bad(bridge("127.0.0.1:1", "up", "/"), "--bridge-down takes a prefix");
+    expect_bad(bridge("127.0.0.1:1", scratch_printf("%065530d", 0), "down"), "too long");
+    expect_bad(process_join_words(bridge("a:1", "up", "down"), WORDS("--bridge-topic-prefix=a/+")),
+               "no wildcard");
+}
+
+Test(settings, a_bridge_needs_an_address_a_client_id_and_topics_that_go_once)
+{
+    for (const char *const *bad = WORDS("127.0.0.1", "::1:1883", "127.0.0.1:0", "[:1", ":1", "a:0",
+                                        "192.0.2:1", "mqtt://a:1", "[a]:1");
          *bad != NULL; bad++)
-        expect_bad(bridge(*bad, "up", "down"), "a numeric ADDR:PORT");
+        expect_bad(bridge(*bad, "up", "down"), "takes HOST:PORT");
     expect_bad(WORDS("--bridge-address", "127.0.0.1:1", "--bridge-up", "a"), "no client id");
     expect_bad(WORDS("--bridge-address", "127.0.0.1:1", "--bridge-client-id", "a"), "no topics");
-    for (const char *const *flag = WORDS("--bridge-up=up/x", "--bridge-down=down"); *flag; flag++)
+    for (const char *const *flag =
+             WORDS("--bridge-up=up/x", "--bridge-up=+/x", "--bridge-down=down");
+         *flag; flag++)
         expect_bad(process_join_words(bridge("127.0.0.1:1", "up", "down"), WORDS(*flag)), "twice");
     expect_bad(WORDS("--bridge-up", "a"), "give --bridge-address");
 }

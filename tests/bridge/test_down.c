@@ -32,7 +32,7 @@ Test(bridge, drops_what_comes_down_outside_its_prefixes_so_that_nothing_loops)
     device_publish(bridge, "downtown/x", "only looks like it", 1);
     device_publish(bridge, "down/x", "wanted", 1);
     take(watcher, "down/x", "wanted");
-    process_await_log(broker, "it is under no --bridge-down prefix");
+    process_await_log(broker, "it matches no --bridge-down filter");
     process_stop(broker);
 }
 
@@ -66,9 +66,52 @@ Test(bridge, acknowledges_and_drops_a_command_that_our_broker_could_never_take)
     struct device *bridge = accept_bridge(remote);
     device_publish(bridge, "down/x", scratch_printf("%02000d", 0), 1);
     device_publish(bridge, "down/2/3/4/5", "too deep", 1);
+    device_publish(bridge, "down/+", "not a topic", 1);
     device_publish(bridge, "down/x", "wanted", 1);
     take(watcher, "down/x", "wanted");
-    cr_assert_eq(process_count_log(broker, "dropped the far side's message"), 2);
+    process_await_log_count(broker, "dropped the remote broker's message", 3);
+    process_stop(broker);
+}
+
+/* The PUBACK comes while nearly all of the packet is unsent, so the bridge cannot be keeping it. */
+Test(bridge, a_command_past_the_packet_limit_is_skipped_as_it_arrives)
+{
+    const struct remote remote = remote_listen();
+    struct process *broker = start_bridge(remote, WORDS("--max-packet-size", "1K"));
+    struct device *watcher = device_connect(broker->port, "watcher");
+    device_subscribe(watcher, "#", 1);
+    struct device *bridge = accept_bridge(remote);
+    const size_t remaining = 1 << 21;
+    const size_t head_size = 10;
+    device_send_hex(bridge, "32 80 80 80 01 00 06 'dow'");
+    device_send_hex(bridge, "'n/x' 00 09");
+    device_expect_ack(bridge, WIRE_PUBACK, 9);
+    tcp_send(bridge->fd, scratch_allocate(remaining), remaining - head_size);
+    device_publish(bridge, "down/x", "wanted", 1);
+    take(watcher, "down/x", "wanted");
+
+    device_send_hex(bridge, "90 80 80 80 01");
+    process_await_log(broker, "it sent a packet that is too large");
+    process_stop(broker);
+}
+
+/* Our broker has a Receive Maximum, and would close the local link if the bridge went past it. */
+Test(bridge, a_burst_of_commands_that_wait_for_the_disk_arrives_whole)
+{
+    const struct remote remote = remote_listen();
+    struct process *broker = start_bridge(remote, WORDS("--data-dir", scratch_folder()));
+    struct device *lamp =
+        device_connect_with(broker->port, (struct wire_connect){"lamp", .keep_session = true});
+    device_subscribe(lamp, "down/#", 1);
+    device_disconnect(lamp);
+    struct device *bridge = accept_bridge(remote);
+    struct wire burst = {0};
+    for (uint16_t id = 1; id <= 5000; id++)
+        wire_put_publish(&burst, (struct wire_message){"down/x", "", .qos = 1, .id = id,
+                                                       .properties = properties_of("")});
+    device_send(bridge, &burst);
+    for (uint16_t id = 1; id <= 5000; id++)
+        device_expect_ack(bridge, WIRE_PUBACK, id);
     process_stop(broker);
 }
 
@@ -79,8 +122,9 @@ static size_t flood(const struct device *bridge, const char *payload)
     for (size_t count = 0;; count++) {
         cr_assert_lt(count, 2000, "the bridge never stopped reading");
         struct wire wire = {0};
-        wire_put_publish(
-            &wire, (struct wire_message){"down/x", payload, .qos = 1, .id = (uint16_t)(count + 1)});
+        wire_put_publish(&wire, (struct wire_message){"down/x", payload, .qos = 1,
+                                                      .id = (uint16_t)(count + 1),
+                                                      .properties = properties_of("")});
         for (size_t sent = 0; sent < wire.length;) {
             if (poll(&(struct pollfd){.fd = bridge->fd, .events = POLLOUT}, 1, 300) == 0)
                 return count;

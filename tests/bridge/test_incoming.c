@@ -1,7 +1,6 @@
 /* Another broker bridges to ours, in the way that mosquitto does. */
-#include "harness/harness.h"
+#include "remote.h"
 
-#include <criterion/criterion.h>
 #include <unistd.h>
 
 #define STATE "$SYS/broker/connection/site/state"
@@ -10,11 +9,6 @@ enum {
     BRIDGE_BIT = 0x80,
     NO_LOCAL_AND_RETAIN_AS_PUBLISHED = 0x0c,
 };
-
-static struct wire_message retained(const char *topic, const char *text)
-{
-    return (struct wire_message){topic, text, .qos = 1, .retain = true};
-}
 
 /* Connects with the will that says "this bridge is down", and then says that it is up. */
 static struct device *connect_bridge(const struct process *broker, enum wire_level level,
@@ -36,13 +30,6 @@ static struct device *connect_bridge(const struct process *broker, enum wire_lev
     return bridge;
 }
 
-static void expect_state(const struct process *broker, const char *state)
-{
-    struct device *late = device_connect(broker->port, "late");
-    device_subscribe(late, STATE, 0);
-    cr_assert(device_expect_message(late, STATE, state).retain);
-}
-
 Test(incoming, a_bridge_of_any_version_gets_no_echo_keeps_retain_and_reports_its_state)
 {
     for (enum wire_level level = WIRE_MQTT_31; level <= WIRE_MQTT_5; level++) {
@@ -51,7 +38,7 @@ Test(incoming, a_bridge_of_any_version_gets_no_echo_keeps_retain_and_reports_its
         device_subscribe(watcher, STATE, 0);
         struct device *bridge = connect_bridge(broker, level, NULL);
         device_expect_message(watcher, STATE, "1");
-        expect_state(broker, "1");
+        expect_retained(broker, STATE, "1");
 
         device_subscribe(bridge, "home/#",
                          level == WIRE_MQTT_5 ? NO_LOCAL_AND_RETAIN_AS_PUBLISHED : 0);
@@ -61,7 +48,7 @@ Test(incoming, a_bridge_of_any_version_gets_no_echo_keeps_retain_and_reports_its
 
         close(bridge->fd);
         device_expect_message(watcher, STATE, "0");
-        expect_state(broker, "0");
+        expect_retained(broker, STATE, "0");
         process_stop(broker);
     }
 }

@@ -112,11 +112,11 @@ static struct device *accept_bridge(int listener)
 {
     struct device *bridge = device_on(tcp_accept(listener));
     device_expect(bridge, WIRE_CONNECT);
-    device_send_hex(bridge, "20 02 00 00");
+    device_send_hex(bridge, "20 05 00 00 02 29 00");
     return bridge;
 }
 
-Test(status, the_bridge_shows_its_state_and_what_it_set_aside)
+Test(status, the_bridge_shows_its_state_and_its_dead_letters)
 {
     uint16_t port;
     const int listener = tcp_listen(&port);
@@ -131,7 +131,7 @@ Test(status, the_bridge_shows_its_state_and_what_it_set_aside)
     device_publish(device_connect(broker->port, "sensor"), "up/a.b", "poison", 1);
     for (struct deadline deadline = deadline_start();
          strstr(viewer_get("/metrics"), "\nninemq_bridge_messages_set_aside_total 1\n") == NULL;
-         deadline_pause(deadline, "the message to be set aside")) {
+         deadline_pause(deadline, "the dead letter")) {
         if (tcp_readable_within(bridge->fd, 50)) {
             close(bridge->fd);
             bridge = accept_bridge(listener);

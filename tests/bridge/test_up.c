@@ -1,19 +1,7 @@
-/* The bridge's connection, its queue, and the way up. */
+/* The bridge's queue, and the messages that go up from it. */
 #include "remote.h"
 
 #include <unistd.h>
-
-Test(bridge, connects_with_its_credentials_and_a_lasting_session)
-{
-    const struct remote remote = remote_listen();
-    struct process *broker =
-        start_bridge(remote, WORDS("--bridge-user", "ann", "--bridge-password", "pw"));
-    struct device *bridge = device_on(tcp_accept(remote.listener));
-    device_expect_hex(bridge, "10 19 00 04 'MQTT' 04 c0 00 1e 00 04 'edge' 00 03 'ann' 00 02 'pw'");
-    device_send_hex(bridge, "20 02 00 04");
-    process_await_log(broker, "it refused --bridge-user or --bridge-password");
-    process_stop(broker);
-}
 
 Test(bridge, forwards_only_its_prefixes_in_order_at_qos_1_and_keeps_retain)
 {
@@ -109,18 +97,12 @@ static int fill_queue(struct device *sensor)
     }
 }
 
-static struct device *connect_v5(const struct process *broker)
-{
-    return device_connect_with(broker->port,
-                               (struct wire_connect){.id = "sensor", .level = WIRE_MQTT_5});
-}
-
 Test(bridge, refuses_publishes_while_its_queue_is_full_and_loses_none_that_it_took)
 {
     const struct remote remote = remote_listen();
     struct process *broker = start_bridge(remote, WORDS("--max-queue-bytes", "64K"));
     struct device *bridge = accept_connect(remote);
-    const int accepted = fill_queue(connect_v5(broker));
+    const int accepted = fill_queue(connect_v5(broker, "sensor"));
     cr_assert_gt(accepted, 40);
     welcome(bridge);
     for (int i = 0; i < accepted; i++)
@@ -134,19 +116,19 @@ Test(bridge, a_full_queue_from_an_earlier_configuration_refuses_nothing_and_keep
     const char *const *flags = WORDS("--data-dir", scratch_folder(), "--max-queue-bytes", "64K");
     struct process *broker = start_bridge(remote, flags);
     accept_connect(remote);
-    const int accepted = fill_queue(connect_v5(broker));
+    const int accepted = fill_queue(connect_v5(broker, "sensor"));
     process_stop(broker);
 
     broker = stage_start(9, flags);
     process_await_log(broker, "still wait from an earlier --bridge-up");
-    device_publish(connect_v5(broker), "up/t", "local only", 1);
+    device_publish(connect_v5(broker, "sensor"), "up/t", "local only", 1);
     process_stop(broker);
 
     broker = start_bridge(remote, flags);
     struct device *bridge = accept_bridge(remote);
     for (int i = 0; i < accepted; i++)
         take(bridge, "up/t", scratch_printf("%01000d", i));
-    device_publish(connect_v5(broker), "up/t", "bridged again", 1);
+    device_publish(connect_v5(broker, "sensor"), "up/t", "bridged again", 1);
     take(bridge, "up/t", "bridged again");
     process_stop(broker);
 }
