@@ -18,6 +18,7 @@ static void gathers(void)
     size_t before = calls_count(server, CALL_WRITE, DESCRIPTOR_CONNECTION);
     guest_send_wire(lamp, "100 PUBLISHes together, to its own subscription", &wire);
     guest_expect_wire(lamp, "all 100", &wire, NULL);
+    server_await_asleep();
     size_t sends = calls_count(server, CALL_WRITE, DESCRIPTOR_CONNECTION) - before;
     if (sends > MOST_SENDS)
         harness_fail("Your server made %zu calls to send what it had found in one read.", sends);

@@ -37,6 +37,7 @@ static void rests(void)
     struct recorder *server = server_start_broker(scratch_folder());
     struct guest button = mqtt_join("button");
     mqtt_publish(button, MESSAGE("a", "on", .qos = 1));
+    server_await_asleep();
     size_t before = calls_count(server, CALL_SYNC, DESCRIPTOR_FILE);
     mqtt_ping(button);
     if (calls_count(server, CALL_SYNC, DESCRIPTOR_FILE) > before)
