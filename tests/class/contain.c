@@ -48,13 +48,16 @@ static bool confine(const void *scratch)
            setrlimit(RLIMIT_FSIZE, &file) == 0 && setrlimit(RLIMIT_CORE, &(struct rlimit){0}) == 0;
 }
 
-static int64_t scratch_bytes; /* nftw passes no context */
+static int64_t scratch_bytes, largest_file_bytes; /* nftw passes no context */
 
 static int add_file(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)path;
     (void)place;
-    scratch_bytes += type == FTW_F ? (int64_t)status->st_blocks * 512 : 0;
+    int64_t bytes = type == FTW_F ? (int64_t)status->st_blocks * 512 : 0;
+    scratch_bytes += bytes;
+    if (bytes > largest_file_bytes)
+        largest_file_bytes = bytes;
     return 0;
 }
 
@@ -109,11 +112,13 @@ struct outcome contain_run(const struct containment *containment)
                                       .context = containment->scratch};
     pid_t child = (pid_t)harness_must(child_start(&setup), "fork");
     struct outcome outcome = {.status = -1};
+    largest_file_bytes = 0;
     for (int64_t began = deadline_now_ms(); !outcome.breach && !reap_until(child, &outcome);) {
         deadline_sleep_ms(WATCH_MS);
         outcome.breach = find_breach(containment, began);
     }
     family_end();
+    outcome.largest_file_bytes = largest_file_bytes;
     if (has_flooded(setup.output_fd) || has_flooded(setup.log_fd))
         outcome.breach = scratch_printf("printed over %d MiB", MOST_FILE_MIB);
     close(setup.output_fd);

@@ -7,6 +7,7 @@
 #define CLASS_CONTAIN_H
 
 #include <signal.h>
+#include <stdint.h>
 
 struct containment {
     const char *const *words;
@@ -18,6 +19,7 @@ struct containment {
 struct outcome {
     int status;         /* the exit status, or -1 if it did not exit */
     const char *breach; /* the limit at which it was stopped, as in "ran for over 60 s"; or NULL */
+    int64_t largest_file_bytes; /* of those seen in `scratch` while it ran */
 };
 
 /* Set by SIGINT, SIGTERM or SIGHUP once contain_catch_signals has been called. */

@@ -29,8 +29,6 @@ bool results_take_tests(char *table, struct marks *marks, size_t group, const ch
         } else if (strcmp(status, "fail") == 0) {
             score->failed++;
             marks_add_finding(marks, false, scratch_printf("%s/%s", name, test));
-            if (strstr(take_field(&row), "SIGXFSZ"))
-                marks_add_reason(marks, "it floods its output");
         } else if (strcmp(status, "unseen") == 0) {
             marks_add_reason(marks, "the recorder cannot see it, so some tests have no verdict");
         }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum {
+    FLOOD_BYTES = 30 * 1000 * 1000, /* a little under where `make check` cuts a server's output */
     MOST_QUOTED_BYTES = 100 * 1000, /* of one command's output, in the report */
     DOES_NOT_BUILD = 3              /* an exit status of judge.sh */
 };
@@ -93,6 +94,8 @@ static bool check_group(struct marking *marking, size_t group)
                   scratch_printf("%s/server", marking->place), scratch_printf("%s/*", name), to),
             scratch, false);
     folder_remove(scratch);
+    if (printed.outcome.largest_file_bytes >= FLOOD_BYTES)
+        marks_add_reason(marking->marks, "it floods its output");
     const char *table = scratch_printf("%s/results.tsv", to);
     if (printed.outcome.breach)
         return true;

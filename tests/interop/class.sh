@@ -45,7 +45,7 @@ hand_in 'does not build' 'oops'
 cp 04-epoll-lt/server "$class/does not build"
 hand_in forks 'for (int i = 0; i < 320; i++) if (fork() == 0) { setsid(); break; } sleep(100);'
 copy_stage 04-epoll-lt floods
-sed -i 's/^ *TRACE("accept".*/for (int i = 0; i < 70; i++) fprintf(stderr, "%1000000d\\n", fd);/; 1i #include <stdio.h>' \
+sed -i 's/^ *TRACE("accept".*/for (int i = 0; i < 40; i++) fprintf(stderr, "%1000000d\\n", fd);/; 1i #include <stdio.h>' \
     "$class/floods/server.c"
 hand_in hangs 'sleep(100);'
 mkdir "$class/empty" "$class/__MACOSX"
