@@ -1,5 +1,6 @@
 #include "bridge/down_sync.h"
 
+#include "base/account.h"
 #include "base/hash.h"
 #include "reactor/memory.h"
 
@@ -100,14 +101,17 @@ static bool is_news_in_3_1_1(struct down_sync *sync, const struct incoming *mess
 static bool is_news_in_5(struct down_sync *sync, const struct incoming *message)
 {
     const struct span topic = message->content.topic;
-    struct retained_entry *copy = sync->is_comparing ? retained_index_open(&sync->copies, topic)
-                                                     : retained_index_find(&sync->copies, topic);
+    /* The remote broker decides how many new topics there are, so memory sets a limit. A topic that
+     * gets no entry may have its message forwarded twice, but no copy goes wrong. */
+    struct retained_entry *copy = sync->is_comparing && !account_is_tight()
+                                      ? retained_index_open(&sync->copies, topic)
+                                      : retained_index_find(&sync->copies, topic);
+    sync->replay.has_heard |= copy == NULL || !copy->is_confirmed;
     if (copy == NULL)
         return true;
     const uint64_t digest = retained_digest(message->content.payload);
     const bool may_be_replayed = message->identifier == sync->identifier && !message->dup;
     const bool is_repeat = may_be_replayed && !copy->is_confirmed && copy->digest == digest;
-    sync->replay.has_heard |= !copy->is_confirmed;
     copy->is_confirmed |= may_be_replayed;
     copy->digest = digest;
     return !is_repeat;

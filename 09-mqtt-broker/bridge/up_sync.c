@@ -1,5 +1,6 @@
 #include "bridge/up_sync.h"
 
+#include "base/account.h"
 #include "base/steady_clock.h"
 #include "include/broker_stats.h"
 #include "reactor/memory.h"
@@ -151,9 +152,11 @@ void up_sync_audit_message(struct up_sync *sync, const struct message_content *m
     if (!message->retain || sync->has_audited)
         return;
     sync->audit.has_heard = true;
-    if (!topics_go_up(uplink->topics, topic) ||
-        !(has_our_mark(uplink, message->properties) ||
-          retained_scan_topic(uplink->local.broker, topic, NULL, NULL)))
+    if (!topics_go_up(uplink->topics, topic))
+        return;
+    /* The remote broker decides how many lost topics there are, so memory sets a limit. */
+    const bool may_be_cleared = has_our_mark(uplink, message->properties) && !account_is_tight();
+    if (!may_be_cleared && !retained_scan_topic(uplink->local.broker, topic, NULL, NULL))
         return;
     /* If the digest is known, we have sent something since, and that is newer than the replay. */
     struct retained_entry *entry = retained_index_open(&uplink->retained, topic);

@@ -78,9 +78,9 @@ struct metrics metrics_of_bridge(struct bridge_watch bridge)
         return (struct metrics){0};
     const struct bridge_status status = bridge.status(bridge.bridge);
     return (struct metrics){{
-        gauge("connected", status.address != NULL, "1 while the far side is connected, else 0."),
-        counter("messages_up", status.sent_up, "Messages that the far side has taken."),
-        counter("messages_down", status.sent_down, "Messages taken from the far side."),
-        counter("messages_set_aside", status.dead_letters, "Messages that it kept rejecting."),
+        gauge("connected", status.address != NULL, "1 while the bridge is connected, else 0."),
+        counter("messages_up", status.sent_up, "Messages that the remote broker took."),
+        counter("messages_down", status.sent_down, "Messages from the remote broker."),
+        counter("messages_set_aside", status.dead_letters, "Messages that became dead letters."),
     }};
 }

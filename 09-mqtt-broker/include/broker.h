@@ -116,9 +116,6 @@ struct client_policy {
     /* A publish that meets a limit closes the connection in version 5 too, as it does in 3.1.1. So
      * no later message can overtake the refused one. */
     bool closes_on_refusal;
-
-    /* Deliveries keep the publisher's RETAIN flag, which a 3.1.1 client has no way to ask for. */
-    bool keeps_retain;
 };
 
 /* Makes the channel an MQTT connection, by adding handlers at the end of its pipeline. The policy

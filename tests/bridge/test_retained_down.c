@@ -164,3 +164,16 @@ Test(retained_down, version_3_1_1_leaves_no_copy_and_a_replay_arrives_once_for_e
     expect_nothing_more(&scene);
     process_stop(scene.broker);
 }
+
+/* These topics hold nothing, so only the bridge's own notes about them could use up the memory. */
+Test(retained_down, a_replay_of_ever_new_topics_leaves_memory_for_clients)
+{
+    struct scene scene = start_scene(old_session, WORDS("--max-memory", "4M"));
+    device_unsubscribe(scene.watcher, "down/#");
+    device_subscribe(scene.watcher, "down/end", 0);
+    for (int i = 0; i < 200; i++)
+        send_retained(&scene, scratch_printf("down/%030000d", i), "");
+    expect_nothing_more(&scene);
+    cr_assert_eq(offer(connect_v5(scene.broker, "sensor"), "local", "21"), 0);
+    process_stop(scene.broker);
+}

@@ -32,7 +32,7 @@ start_browser 1280,1600
 visit "$site/"
 expect 'cells("#state")[0] == "live" && cells(".plot svg").length == 3'
 expect 'cells("#loops td b").join() == "boss,worker-1,worker-2,http"'
-expect "cells('#tiles section').at(-1) == 'Bridgeconnected${remote_address}0 up, 0 down0 set aside'"
+expect "cells('#tiles section').at(-1) == 'Bridgeconnected${remote_address}0 up, 0 down0 dead letters'"
 expect 'cells("#list td")[0] == hostile && cells("#list td")[1] == hostile'
 
 expect '[...document.querySelectorAll(".bar")].some((bar) => bar.firstChild.offsetWidth + bar.lastChild.offsetWidth > bar.offsetWidth / 50)'

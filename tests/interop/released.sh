@@ -202,6 +202,26 @@ check_programs() {
     stop files
 }
 
+# The release queues two messages for a remote broker that is down, and today's bridge sends them.
+# shellcheck disable=SC2086
+check_bridge_queue() {
+    host=$(own_address)
+    edge="--port 0 --data-dir $work/edge --bridge-address $host:11883 --bridge-client-id edge"
+    start edge "$old/09-mqtt-broker/server" $edge --bridge-up kept --bridge-up dropped
+    for queue in kept dropped; do
+        mosquitto_pub -h 127.0.0.1 -p "$(port_of edge)" -q 1 -t $queue/t -m $queue
+    done
+    crash edge
+    start remote 09-mqtt-broker/server --bind "$host" --port 11883
+    backend="mosquitto_sub -h $host -p 11883 -i backend -c -q 1 -t +/t"
+    await "the remote broker" $backend -E
+    start edge 09-mqtt-broker/server $edge --bridge-up kept
+    [ "$($backend -C 2 -W 20 | sort | xargs)" = "dropped kept" ] ||
+        fail "the released bridge's queues did not drain"
+    stop edge
+    stop remote
+}
+
 git cat-file -e "$release^{commit}" 2>/dev/null ||
     fail "this needs a clone whose history has commit $release; try git fetch --unshallow"
 mkdir "$old"
@@ -214,6 +234,7 @@ upgrade=build/plain/tests/store/programs/upgrade
 } >"$work/make.log" 2>&1 || fail "the build failed"
 
 TMPDIR=$work $upgrade "$old/09-mqtt-broker/server" || fail "a released broker's data was not kept"
+check_bridge_queue
 expect_kept "make targets" make_targets
 expect_kept flags flags
 write_every_setting

@@ -98,8 +98,6 @@ static uint8_t do_next_filter(struct connection *connection, struct filter_job *
      * own messages would come back to it, and it would forward them again, for ever. */
     if (connection->is_bridge)
         request.options |= SUBSCRIBE_NO_LOCAL | SUBSCRIBE_RETAIN_AS_PUBLISHED;
-    if (connection->policy->keeps_retain)
-        request.options |= SUBSCRIBE_RETAIN_AS_PUBLISHED;
     const uint8_t code = subscribe_one(connection, &request, job->done < FILTERS_REPLAYED_AT_ONCE);
     job->any_refused |= code >= REASON_UNSPECIFIED;
     return code;

@@ -51,7 +51,7 @@ function bridgeTile(bridge) {
   if (!bridge) return tile("Bridge", "off", "no --bridge-address");
   return tile("Bridge", warning(!bridge.connected, bridge.connected ? "connected" : "down"),
     bridge.address, `${count(bridge.messages_up)} up, ${count(bridge.messages_down)} down`,
-    warning(bridge.messages_set_aside > 0, `${count(bridge.messages_set_aside)} set aside`));
+    warning(bridge.messages_set_aside > 0, `${count(bridge.messages_set_aside)} dead letters`));
 }
 
 function tiles({ broker, store, bridge }) {
