@@ -81,7 +81,7 @@ static void answer(void *context, int result)
     struct request *request = context;
     const char *outcome = describe(command_of(request), result);
     char message[CONTROL_ANSWER_SIZE];
-    const int length = snprintf(message, sizeof message, "%c%.200s", result < 0, outcome);
+    const int length = snprintf(message, sizeof message, "%c%.200s", result < 0 ? 1 : 0, outcome);
     reactor_log_at(REACTOR_LOG_INFO, "admin: \"%.*s\": %s", LOGGED_LENGTH, argument_of(request),
                    outcome);
     (void)send(request->fd, message, (size_t)length, MSG_DONTWAIT | MSG_NOSIGNAL);

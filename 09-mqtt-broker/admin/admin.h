@@ -12,7 +12,7 @@ struct admin;
 
 /* Main thread. *admin is NULL if there is to be no control socket. Returns 0, or logs the cause and
  * returns a negative errno. */
-int admin_start(struct admin **admin, struct broker *broker);
+int admin_start(struct admin **started, struct broker *broker);
 
 /* Main thread, before broker_stop. Ends the thread, removes the socket, and frees. Takes NULL. */
 void admin_stop(struct admin *admin);
