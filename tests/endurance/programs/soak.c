@@ -26,6 +26,8 @@ static const struct load loads[] = {
     {"scattered", load_scattered, true},
     {"long-subscribe", load_long_subscribe, true},
     {"wills", load_wills, true},
+    {"bridged", load_bridged, true},
+    {"logins", load_logins, false},
     {"half-connects", load_half_connects, false},
     {"half-publishes", load_half_publishes, false},
     {"aliases", load_aliases, false},
@@ -43,6 +45,8 @@ enum {
 /* One forked process. */
 struct actor {
     const char *name, *log_path;
+    void (*run)(struct random *random);
+    struct random random;
     pid_t pid;           /* 0 once it has ended */
     bool survives_kills; /* the others cannot help failing when the broker goes away */
     unsigned restarts;   /* the world's, when it started */
@@ -59,26 +63,33 @@ enum {
 struct world *world;
 static struct actor actors[ACTORS];
 
-static void start_actor(size_t place, const char *name, void (*run)(struct random *random),
-                        struct random *random)
+static void fork_actor(struct actor *actor)
 {
-    struct actor *actor = &actors[place];
-    struct random own = {random_next(random)};
-    *actor = (struct actor){.name = name,
-                            .log_path = actor->log_path ? actor->log_path : scratch_file(""),
-                            .survives_kills = place < VISITORS,
-                            .restarts = world->restarts};
+    actor->restarts = world->restarts;
     actor->pid = (pid_t)harness_must(fork(), "fork");
     if (actor->pid != 0)
         return;
     (void)process_describe_all(); /* which forgets them: they are not this process's children */
     harness_must(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
     harness_must(dup2(open(actor->log_path, O_WRONLY | O_TRUNC), STDERR_FILENO), "dup2");
-    run(&own);
+    actor->run(&actor->random);
     _exit(EXIT_SUCCESS);
 }
 
-/* Fails if any actor has. Returns whether one from `first` on is still running. */
+static void start_actor(size_t place, const char *name, void (*run)(struct random *random),
+                        struct random *random)
+{
+    struct actor *actor = &actors[place];
+    *actor = (struct actor){.name = name,
+                            .log_path = actor->log_path ? actor->log_path : scratch_file(""),
+                            .run = run,
+                            .random = {random_next(random)},
+                            .survives_kills = place < VISITORS};
+    fork_actor(actor);
+}
+
+/* Fails if any actor has, and starts a load again if a restart has cut it short. Returns whether an
+ * actor from `first` on is still running. */
 static bool check_actors(size_t first)
 {
     bool any_runs = false;
@@ -89,6 +100,8 @@ static bool check_actors(size_t first)
             if (child_reap(actor->pid) != 0 && !is_excused)
                 harness_fail("%s: %s", actor->name, scratch_read_file(actor->log_path));
             actor->pid = 0;
+            if (is_excused && !world->is_calm)
+                fork_actor(actor);
         }
         any_runs |= i >= first && actor->pid != 0;
     }

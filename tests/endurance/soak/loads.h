@@ -22,6 +22,7 @@ void load_backlogs(struct random *random);
 void load_scattered(struct random *random);
 void load_long_subscribe(struct random *random);
 void load_wills(struct random *random);
+void load_bridged(struct random *random);
 
 /* Loads of connections that do not finish what they start (loads_connections.c). */
 void load_half_connects(struct random *random);
@@ -29,6 +30,7 @@ void load_half_publishes(struct random *random);
 void load_deaf_subscribers(struct random *random);
 void load_unread_replies(struct random *random);
 void load_aliases(struct random *random);
+void load_logins(struct random *random);
 void load_visitors(struct random *random);
 
 /* What the loads share (crowd.c). */

@@ -134,6 +134,20 @@ void load_unread_replies(struct random *random)
     }
 }
 
+/* 2,000 clients bring a wrong password and a large will, and leave without waiting for the answer.
+ */
+void load_logins(struct random *random)
+{
+    (void)random;
+    struct wire wire = {0};
+    wire_put_connect(&wire,
+                     (struct wire_connect){.user = SOAK_USER,
+                                           .password = "wrong",
+                                           .will = {"wills", crowd_filling(60 * (size_t)KIB)}});
+    for (size_t left = one_connection_for_each(32 * (size_t)KIB); left > 0; left--)
+        tcp_try_send(crowd_socket(world->port, false), wire.bytes, wire.length);
+}
+
 /* New, well-behaved clients. Only acknowledged data is a reason to refuse them. */
 void load_visitors(struct random *random)
 {

@@ -151,3 +151,16 @@ void load_wills(struct random *random)
         previous = peer;
     }
 }
+
+/* More than the limit comes down the bridge for an absent session, in messages of up to 4 MiB. */
+void load_bridged(struct random *random)
+{
+    crowd_enrol("importer", 1, "down/bulk", BRIEFLY);
+    struct peer *far = peer_connect(world->far_port, (struct wire_connect){0});
+    struct wire_message message = {
+        .topic = "down/bulk", .payload = crowd_filling(4 * (size_t)MIB), .qos = 1};
+    for (size_t sent = 0; sent < 2 * world->limit; sent += message.length) {
+        message.length = random_between(random, 1, 4 * (size_t)MIB);
+        peer_publish_message(far, message);
+    }
+}
