@@ -130,6 +130,20 @@ finished_broker() {
         --broker "my-broker=$work/end/server --port 0 --mode mqtt" \
         --only ping-pong,bulk,pairs,fan-out,fan-in --time 0.1 --repeat 1 --out "$work/bench" \
         >"$work/bench.log" 2>&1 || fail "ninebench finds a fault in the finished broker"
+    sed -i 's/MSG_NOSIGNAL/0/' "$work/end/server.c"
+    says 'What step 01.4 taught has stopped working' learn WORK="$work/end"
+}
+
+# A program on poll has passed the steps on select, but only if its progress bears that out.
+marks() {
+    says '# Step 03.2' learn WORK="$work/ahead" STEP=03.2
+    tests/learn/judge.sh prepare 02.6
+    tests/learn/judge.sh judge 02.6 "$work/ahead" >"$work/judge.log" 2>&1 ||
+        fail "a student who has worked ahead loses marks"
+    echo 04.2 >"$work/ahead/.progress"
+    tests/learn/judge.sh judge 02.6 "$work/ahead" >"$work/judge.log" 2>&1 || true
+    [ "$(grep '^FAIL' "$work/judge.log" | cut -d ' ' -f 2 | xargs)" = '02.1 02.6' ] ||
+        fail "poll must fail just the steps that demand select"
 }
 
 # Exporting the reference's history and importing it again changes nothing.
@@ -147,7 +161,8 @@ history() {
     diff -r "$work/original" "$work/course" >"$work/history.log" || fail "the history changes a step"
 }
 
-[ $# -gt 0 ] || set -- first_steps work_is_safe translations planted_bugs finished_broker history
+[ $# -gt 0 ] ||
+    set -- first_steps work_is_safe translations planted_bugs finished_broker marks history
 for part; do
     "$part"
     rm -f "$work"/*.log

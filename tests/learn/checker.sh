@@ -32,7 +32,7 @@ compile_for_races() {
     [ -s $TOOLS/thread.flags ] && [ ! -f "$scratch/thread/server" ] || return 0
     for each; do
         if grep -q server_start_for_races "$(folder_of "$each")/check.c"; then
-            compile "$source_folder" thread 2>/dev/null
+            compile "$source_folder" thread 2>/dev/null || true
             return
         fi
     done
@@ -45,12 +45,11 @@ run_checks() {
     source_folder=$1
     current=$2
     shift 2
-    [ $# -gt 0 ] || return 0
     compile_for_races "$source_folder" "$@"
     # shellcheck disable=SC2016
     echo "$STEPS" | awk -v ids=" $* " 'index(ids, " " $1 " ")' |
         TMPDIR=$scratch CURRENT=$current TOOLS=$TOOLS KEEP_GOING=${keep_going:-} \
-            NINESTEP_PATIENCE_MS=${NINESTEP_PATIENCE_MS:-5000} xargs -n 2 -P 6 sh -c '
+            NINESTEP_PATIENCE_MS=${NINESTEP_PATIENCE_MS:-5000} xargs -r -n 2 -P 6 sh -c '
         [ -n "$KEEP_GOING" ] || [ ! -e "$TMPDIR/stop" ] || exit 0
         "$TOOLS/$1" "$0" "$CURRENT" "$TMPDIR" >"$TMPDIR/$0.out" 2>&1 ||
             touch "$TMPDIR/$0.failed" "$TMPDIR/stop"'

@@ -12,7 +12,8 @@ static void shares_a_sync(void)
     struct recorder *server =
         server_start(WORDS("--mode", "mqtt", "--threads", "1", "--data-dir", scratch_folder()));
     struct wire publishes = {0}, acks = {0};
-    for (uint16_t id = 1; id <= MESSAGES; id++) {
+    for (int i = 1; i <= MESSAGES; i++) {
+        uint16_t id = (uint16_t)i;
         wire_put_publish(&publishes, MESSAGE("a", "on", .qos = 1, .id = id));
         wire_put_ack(&acks, WIRE_PUBACK, id);
     }
