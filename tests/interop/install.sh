@@ -34,6 +34,14 @@ check_library() {
     stop chat
 }
 
+check_broker_library() {
+    # shellcheck disable=SC2046
+    cc -o access_layer "$prefix/share/doc/ninestep/access_layer.c" $(pkg-config --cflags --libs ninemq) \
+        2>"$work/link.log" || fail "a program does not link with libninemq.a"
+    ! nm -g --defined-only "$prefix/lib/libninemq.a" | grep -qw table_insert ||
+        fail "libninemq.a exports its inner names"
+}
+
 check_manuals() {
     version=$(pkg-config --modversion ninestep-reactor)
     for program in ninemq ninebench; do
@@ -71,6 +79,7 @@ check_installed() {
     cd "$prefix.home"
     check_broker
     check_library
+    check_broker_library
     check_manuals
     check_service
 }
@@ -82,7 +91,8 @@ cd "$work"
 plain_make -C clone dist
 mkdir unpacked
 tar -C unpacked -xzf clone/ninestep-*.tar.gz
-plain_make -C unpacked/ninestep-* install PREFIX="$work/from-tarball"
+# With link-time optimisation, as by default: libninemq.a takes another way then.
+plain_make -C unpacked/ninestep-* install PREFIX="$work/from-tarball" CFLAGS='-O0 -g -flto=auto'
 
 # As a packager does it: install into a staging folder, then move the files to their place.
 plain_make -C clone install PREFIX="$work/from-clone" DESTDIR="$work/staging"
