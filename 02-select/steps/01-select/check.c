@@ -4,6 +4,14 @@
 static void uses_select(void)
 {
     struct recorder *server = server_start(NULL);
+    server_await_asleep();
+    const struct recording *recording = recorder_read(server);
+    const struct call *last = recording->count ? &recording->calls[recording->count - 1] : NULL;
+    if (last && last->action == CALL_SELECT && last->watch_total == 0)
+        harness_fail("Your server waits for nothing. select looks only at descriptors below its "
+                     "first argument, which is %d, and your sets have none of those. Pass the "
+                     "highest descriptor plus one, and put the listener in the set.",
+                     (int)last->size);
     story_add("Several clients connect, and each has a few words echoed.");
     model_expect_structure(server, 2);
 }

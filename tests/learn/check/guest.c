@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -35,6 +36,11 @@ void guest_hear(struct guest guest, const char *text)
     struct wire wire = {0};
     wire_put_bytes(&wire, text, strlen(text));
     guest_expect_wire(guest, scratch_printf("\"%s\"", text), &wire, NULL);
+    uint8_t surplus[2 * CONTEXT_BYTES];
+    ssize_t count = recv(guest.fd, surplus, sizeof surplus, MSG_PEEK);
+    if (count > 0)
+        harness_fail("Behind \"%s\", %s received bytes that it had not sent: %s", text, guest.name,
+                     wire_show(surplus, (size_t)count));
 }
 
 void guest_echo(struct guest guest, const char *text)

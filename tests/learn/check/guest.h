@@ -13,6 +13,8 @@ struct guest {
 struct guest guest_connect(const char *name);
 
 void guest_say(struct guest guest, const char *text);
+
+/* Fails if more than this text has come. */
 void guest_hear(struct guest guest, const char *text);
 
 /* Says the text, and hears it. */

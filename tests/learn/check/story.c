@@ -76,7 +76,7 @@ static void print_line(const char *line, const char *builds)
         printf("\n%s\n", line);
     else if (begins_with(line, "gave up"))
         printf("The check %s\n", line);
-    else if (*line)
+    else if (*line && !begins_with(line, "We ran:")) /* the story has the command */
         puts(line);
 }
 
@@ -88,8 +88,15 @@ void story_print(char *verdict, const char *builds)
         cut(verdict, "\nOur clients", "\nYour server's calls");
     /* AddressSanitizer ends with 30 lines that only its own developers need. */
     cut(verdict, "\nShadow bytes around", "\nLesson:");
+    bool has_report = strstr(verdict, "Sanitizer:") || strstr(verdict, "runtime error:");
     print_story(story);
     puts("What went wrong:");
     for (const char *line; (line = strsep(&verdict, "\n"));)
         print_line(line, builds);
+    if (has_report)
+        puts("\nThe report in that log is from a sanitizer: extra tests that `make learn` builds "
+             "into\n"
+             "your program. They stop it at its first misuse of memory, such as an index past the "
+             "end\n"
+             "of an array, or at a data race. Begin at the first line that names a file of yours.");
 }
