@@ -45,8 +45,10 @@ static uint64_t finish_publish(struct worker *worker, const struct commit *commi
          * store has gone, as in the last step of a shutdown, the message will never be durable. */
         atomic_store_explicit(&message->kept->committed_at, position != 0 ? position : UINT64_MAX,
                               memory_order_release);
+        /* The sync will resume them. Only one that still needs a sent mark has work before that. */
+        if (!placements_all_mark_sent(&commit->publish.placements))
+            worker_resume_waiters(worker);
         placements_free(&commit->publish.placements);
-        worker_resume_waiters(worker);
     }
     return position != 0 ? position : commit->publish.retained_position;
 }

@@ -319,6 +319,15 @@ void placements_move(struct placements *from, struct placements *to)
     *from = (struct placements){0};
 }
 
+bool placements_all_mark_sent(const struct placements *placements)
+{
+    for (uint32_t i = 0; i < placements->count; i++) {
+        if (!placements->items[i].marks_sent)
+            return false;
+    }
+    return true;
+}
+
 void placements_free(const struct placements *placements)
 {
     for (uint32_t i = 0; i < placements->count; i++)

@@ -117,6 +117,7 @@ void persist_place_newest(struct worker *worker, uint64_t key, struct queue *que
 
 /* Moves all of `from` to the end of `to`. */
 void placements_move(struct placements *from, struct placements *to);
+bool placements_all_mark_sent(const struct placements *placements);
 void placements_free(const struct placements *placements);
 
 /* Writes one record with all of it. Returns 0 if there was nothing to write. */

@@ -5,7 +5,9 @@
 #include "targets/target.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 enum {
     PUBLISHERS = 50,
@@ -16,6 +18,7 @@ enum figure {
     FILL_TIME,
     RESTART_TIME,
     RESTART_MEMORY,
+    RESTART_USER_TIME, /* the part of its CPU that was not the kernel's */
     FIGURE_COUNT
 };
 
@@ -43,6 +46,22 @@ static void print_run(struct judge *judge, const struct series *series, const st
            format_bytes(figures[RESTART_MEMORY]).text, format_count((double)result->checked).text);
 }
 
+/* In nanoseconds. It is field 14 of /proc/PID/stat, and our server's name has no space in it. */
+static double user_time(pid_t pid)
+{
+    char path[32];
+    char ticks[32] = "";
+    text_set(path, sizeof path, "/proc/%d/stat", (int)pid);
+    FILE *stat = fopen(path, "re");
+    if (stat == NULL)
+        return NAN;
+    int field = 0;
+    while (field < 14 && fscanf(stat, "%31s", ticks) == 1)
+        field++;
+    fclose(stat);
+    return field == 14 ? strtod(ticks, NULL) * 1e9 / (double)sysconf(_SC_CLK_TCK) : NAN;
+}
+
 static void run_once(struct judge *judge, struct series *series)
 {
     const struct options *options = judge->options;
@@ -56,7 +75,7 @@ static void run_once(struct judge *judge, struct series *series)
     scenario.launch.threads = (size_t)options_number(options, SET_THREADS, 0);
     struct contender broker = contender_stage(options->root, 9);
     struct trial trial;
-    double figures[FIGURE_COUNT] = {NAN, NAN, NAN};
+    double figures[FIGURE_COUNT] = {NAN, NAN, NAN, NAN};
     if (trial_begin(&trial, &options->machine, &broker, &scenario))
         traffic_subscribers_leave(trial.traffic);
     trial_start_profiler(&trial, &options->machine, options->profiler);
@@ -65,6 +84,7 @@ static void run_once(struct judge *judge, struct series *series)
     figures[FILL_TIME] = (double)trial.tally.elapsed;
     if (series->durable && trial_crash(&trial, &options->machine, &scenario.launch)) {
         figures[RESTART_TIME] = (double)trial.server.start_time;
+        figures[RESTART_USER_TIME] = user_time(trial.server.process.pid);
         figures[RESTART_MEMORY] = usage_memory(trial.server.process.pid);
     }
     trial_collect(&trial);
@@ -100,6 +120,9 @@ static void judge_backlog(struct judge *judge, struct series *synced, struct ser
 static void judge_growth(struct judge *judge, struct series *tenfold, struct series *synced)
 {
     const double about_ten = 12;
+    printf("\nOutside the kernel, the restarts took %s and %s of CPU.\n",
+           format_time(median(synced, RESTART_USER_TIME)).text,
+           format_time(median(tenfold, RESTART_USER_TIME)).text);
     for (enum figure figure = RESTART_TIME; figure <= RESTART_MEMORY; figure++) {
         double growth = median(tenfold, figure) / median(synced, figure);
         judge_verdict(judge, growth <= about_ten,
