@@ -1,4 +1,4 @@
-/* Chained buckets, doubled whenever there are more items than buckets. */
+/* Chained buckets, doubled whenever they hold two items each on average. */
 #include "base/table.h"
 
 #include "reactor/memory.h"
@@ -37,7 +37,7 @@ static void grow(struct table *table)
 
 void table_insert(struct table *table, struct table_link *link, uint64_t hash)
 {
-    if (table->count == table->bucket_count)
+    if (table->count == 2 * table->bucket_count)
         grow(table);
     link->hash = hash;
     push(table, link);

@@ -166,7 +166,7 @@ static void restore_session(struct worker *worker, const struct restore *restore
         session_subscribe(
             session, &(struct subscription_request){saved.filter, saved.options, saved.identifier});
     for (uint16_t packet_id; image_next_received_id(&stored, &packet_id);)
-        received_ids_add(&session->received_ids, packet_id);
+        session_add_received_id(session, packet_id);
 }
 
 static void restore_sessions(struct worker *worker, void *context)

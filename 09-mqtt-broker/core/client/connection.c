@@ -2,12 +2,11 @@
 
 #include "core/shard/broker.h"
 
-void connection_init(struct handler_context *context, struct handler_context *idle,
-                     struct worker *worker, const struct client_policy *policy)
+void connection_init(struct handler_context *context, struct worker *worker,
+                     const struct client_policy *policy)
 {
     struct connection *connection = handler_state(context);
-    *connection =
-        (struct connection){.context = context, .idle = idle, .policy = policy, .worker = worker};
+    *connection = (struct connection){.policy = policy, .worker = worker};
 }
 
 void connection_begin_login(struct connection *connection)

@@ -29,8 +29,6 @@ enum connection_state {
 /* The fields are ordered so that the struct has no gaps, since every idle client has one. */
 struct connection {
     /* Written by connection.c. */
-    struct handler_context *context;
-    struct handler_context *idle; /* the handler that watches the keep-alive */
     const struct client_policy *policy;
     struct worker *worker;
     struct session *session; /* these two are NULL unless it is attached */
@@ -89,8 +87,8 @@ struct connection {
 /* ---- The steps of its life, in their order. They change only the struct. */
 
 /* `context` is that of the pipeline's last handler, whose state becomes the connection. */
-void connection_init(struct handler_context *context, struct handler_context *idle,
-                     struct worker *worker, const struct client_policy *policy);
+void connection_init(struct handler_context *context, struct worker *worker,
+                     const struct client_policy *policy);
 void connection_begin_login(struct connection *connection);
 void connection_note_move(struct connection *connection); /* its channel has reached a new loop */
 void connection_attach(struct connection *connection, struct session *session,
@@ -98,9 +96,21 @@ void connection_attach(struct connection *connection, struct session *session,
 void connection_mark_closed(struct connection *connection);
 void connection_detach(struct connection *connection);
 
+/* A handler's state lies right behind its context. */
+static inline struct handler_context *connection_context(const struct connection *connection)
+{
+    return (struct handler_context *)connection - 1;
+}
+
+/* The handler that watches the keep-alive. As the pipeline above shows, it is two before ours. */
+static inline struct handler_context *connection_idle_handler(const struct connection *connection)
+{
+    return connection_context(connection)->previous->previous;
+}
+
 static inline struct channel *connection_channel(const struct connection *connection)
 {
-    return connection->context->channel;
+    return connection_context(connection)->channel;
 }
 
 /* The channel's connection. It is NULL if the channel is NULL, or if the connection has closed. */

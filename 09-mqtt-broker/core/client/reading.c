@@ -12,7 +12,7 @@ enum {
 void reading_restart_keep_alive(const struct connection *connection)
 {
     const uint32_t seconds = connection->keep_alive_suspended ? 0 : connection->keep_alive;
-    idle_state_set(connection->idle, seconds * MS_PER_SECOND * 3 / 2, 0);
+    idle_state_set(connection_idle_handler(connection), seconds * MS_PER_SECOND * 3 / 2, 0);
 }
 
 void reading_update(struct connection *connection)

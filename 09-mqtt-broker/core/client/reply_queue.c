@@ -67,7 +67,7 @@ uint32_t reply_count_unanswered(struct connection *connection)
 void reply_send_now(struct connection *connection, const struct control_packet *packet)
 {
     const enum packet_type type = packet->type;
-    mqtt_write_control(connection->context, packet);
+    mqtt_write_control(connection_context(connection), packet);
     worker_count(connection->worker, COUNT_REPLIES_SENT, 1);
     const bool ends_a_publish = type == PACKET_PUBACK || type == PACKET_PUBCOMP ||
                                 (type == PACKET_PUBREC && packet->reason >= REASON_UNSPECIFIED);

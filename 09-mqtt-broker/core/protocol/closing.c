@@ -42,9 +42,9 @@ static void send_disconnect(struct connection *connection, struct fault why)
     write_string(&end, text);
     packet.properties = (struct span){start, (size_t)(end - start)};
     /* If the text makes the packet too large for the client, leave it out [MQTT-3.14.2-3]. */
-    if (!mqtt_write_control(connection->context, &packet)) {
+    if (!mqtt_write_control(connection_context(connection), &packet)) {
         packet.properties.length = 0;
-        mqtt_write_control(connection->context, &packet);
+        mqtt_write_control(connection_context(connection), &packet);
     }
     free(start);
 }
@@ -56,10 +56,10 @@ static void tell_client(struct connection *connection, struct fault why)
     if (connection->connack_sent && connection->version == MQTT_5)
         send_disconnect(connection, why);
     else if (connection->session == NULL && encode_can_refuse(why.reason, connection->version))
-        mqtt_write_control(connection->context, &(struct control_packet){
-                                                    .type = PACKET_CONNACK,
-                                                    .reason = (uint8_t)why.reason,
-                                                });
+        mqtt_write_control(connection_context(connection), &(struct control_packet){
+                                                               .type = PACKET_CONNACK,
+                                                               .reason = (uint8_t)why.reason,
+                                                           });
 }
 
 /* The session loses its connection before the event is published. Otherwise a client that has

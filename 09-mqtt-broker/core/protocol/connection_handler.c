@@ -120,10 +120,9 @@ void broker_add_handlers(struct channel *channel, struct broker *broker,
     mqtt_decoder_add(channel, &broker->workers[0]);
     /* The idle handler comes after the decoder, so it sees only whole packets. A client cannot keep
      * its connection alive by sending one byte now and then. */
-    struct handler_context *idle =
-        idle_state_add(channel, (uint32_t)(limits->connect_seconds * MS_PER_SECOND), 0);
+    idle_state_add(channel, (uint32_t)(limits->connect_seconds * MS_PER_SECOND), 0);
     mqtt_encoder_add(channel);
-    connection_init(pipeline_add_last(channel, &connection_handler), idle,
+    connection_init(pipeline_add_last(channel, &connection_handler),
                     broker_worker_on(broker, channel_loop(channel)), policy);
     shedding_after_read(connection_of(channel), NULL);
 }

@@ -169,7 +169,7 @@ static void receive_new_publish(struct connection *connection, const struct pack
         return;
     }
     if (publish->qos == 2)
-        received_ids_add(&connection->session->received_ids, packet->id);
+        session_add_received_id(connection->session, packet->id);
     answer_publish(connection, packet, REASON_SUCCESS, condition);
 }
 
@@ -180,7 +180,7 @@ static void act_on_verdict(struct connection *connection, const struct packet *p
         receive_new_publish(connection, packet, topic);
     } else if (verdict == NINEMQ_DISCARD) {
         if (packet->publish.qos == 2)
-            received_ids_add(&connection->session->received_ids, packet->id);
+            session_add_received_id(connection->session, packet->id);
         answer_publish(connection, packet, REASON_SUCCESS, (struct ack_condition){0});
     } else if (verdict == NINEMQ_REFUSE) {
         refuse_publish(connection, packet, topic,
@@ -231,7 +231,7 @@ void publish_receive(struct connection *connection, const struct packet *packet)
     }
     /* A resent QoS 2 message is answered but not routed again. Its first copy may still be on its
      * way to the disk, so the answer waits for that. */
-    if (publish->qos == 2 && received_ids_has(session->received_ids, packet->id))
+    if (publish->qos == 2 && received_ids_has(session->parts->received_ids, packet->id))
         answer_publish(connection, packet, REASON_SUCCESS,
                        commit_barrier(session->worker, session->key != 0));
     else if (hooks_want_message(session->worker, topic))
@@ -243,7 +243,7 @@ void publish_receive(struct connection *connection, const struct packet *packet)
 void publish_receive_pubrel(struct connection *connection, uint16_t id)
 {
     struct session *session = connection->session;
-    const bool is_known = received_ids_remove(&session->received_ids, id);
+    const bool is_known = received_ids_remove(&session->parts->received_ids, id);
     const struct control_packet pubcomp = {
         .type = PACKET_PUBCOMP,
         .id = id,

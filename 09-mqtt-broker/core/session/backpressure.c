@@ -90,12 +90,12 @@ static void end_throttles(struct backpressure *backpressure)
 
 void backpressure_end(struct session *session)
 {
-    if (session->backpressure == NULL)
+    if (session->parts->backpressure == NULL)
         return;
-    end_throttles(session->backpressure);
-    event_loop_cancel(session->worker->loop, &session->backpressure->timer);
-    account_free(session->backpressure);
-    session->backpressure = NULL;
+    end_throttles(session->parts->backpressure);
+    event_loop_cancel(session->worker->loop, &session->parts->backpressure->timer);
+    account_free(session->parts->backpressure);
+    session->parts->backpressure = NULL;
 }
 
 static uint64_t check_interval_ms(const struct worker *worker)
@@ -191,16 +191,17 @@ static void check_progress(struct timer *timer)
 
 static struct backpressure *backpressure_of(struct session *session)
 {
-    if (session->backpressure == NULL) {
+    if (session->parts->backpressure == NULL) {
         struct backpressure *backpressure = account_alloc(sizeof *backpressure);
         *backpressure = (struct backpressure){.session = session, .timer.run = check_progress};
         list_init(&backpressure->throttles);
         count_reading(backpressure);
         event_loop_schedule(session->worker->loop, &backpressure->timer,
                             check_interval_ms(session->worker));
-        session->backpressure = backpressure;
+        session_add_parts(session);
+        session->parts->backpressure = backpressure;
     }
-    return session->backpressure;
+    return session->parts->backpressure;
 }
 
 bool backpressure_is_full(const struct session *session)
@@ -210,7 +211,7 @@ bool backpressure_is_full(const struct session *session)
 
 bool backpressure_is_stalled(const struct session *session)
 {
-    return session->backpressure != NULL && session->backpressure->is_stalled;
+    return session->parts->backpressure != NULL && session->parts->backpressure->is_stalled;
 }
 
 bool backpressure_has_room(const struct session *session, uint8_t qos)
@@ -227,12 +228,12 @@ bool backpressure_is_high(const struct session *session)
 void backpressure_relieve(struct session *session, size_t size)
 {
     const struct limits *limits = session->worker->limits;
-    session->backpressure->acknowledged += size;
+    session->parts->backpressure->acknowledged += size;
     const bool has_room =
         queue_bytes(&session->outbox.queue) + backpressure_step(limits) <= limits->queue_bytes;
     /* A stalled client that reads a trickle makes a little room in the end. If that were enough, it
      * would soon be holding its publishers up again. So it must empty half of its queue. */
-    if (session->backpressure->is_stalled ? !backpressure_is_high(session) : has_room)
+    if (session->parts->backpressure->is_stalled ? !backpressure_is_high(session) : has_room)
         backpressure_end(session);
 }
 
@@ -271,6 +272,6 @@ bool backpressure_admits(struct session *session, struct channel_handle publishe
         return false;
     }
     if (publisher.loop != NULL)
-        throttle_publisher(session->backpressure, publisher);
+        throttle_publisher(session->parts->backpressure, publisher);
     return true;
 }

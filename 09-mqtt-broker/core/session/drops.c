@@ -44,11 +44,12 @@ static void report_if_new(struct timer *timer)
 
 void drops_note(struct session *session, const char *cause)
 {
-    if (session->drops == NULL) {
-        session->drops = account_alloc(sizeof *session->drops);
-        *session->drops = (struct drops){.timer.run = report_if_new, .session = session};
+    if (session->parts->drops == NULL) {
+        session_add_parts(session);
+        session->parts->drops = account_alloc(sizeof *session->parts->drops);
+        *session->parts->drops = (struct drops){.timer.run = report_if_new, .session = session};
     }
-    struct drops *drops = session->drops;
+    struct drops *drops = session->parts->drops;
     drops->count++;
     drops->cause = cause;
     worker_count_drop(session->worker,
@@ -61,17 +62,17 @@ void drops_note(struct session *session, const char *cause)
 
 uint64_t drops_count(const struct session *session)
 {
-    return session->drops != NULL ? session->drops->count : 0;
+    return session->parts->drops != NULL ? session->parts->drops->count : 0;
 }
 
 void drops_end(struct session *session)
 {
-    struct drops *drops = session->drops;
+    struct drops *drops = session->parts->drops;
     if (drops == NULL)
         return;
     if (drops->reported != drops->count)
         report(drops);
     event_loop_cancel(session->worker->loop, &drops->timer);
     account_free(drops);
-    session->drops = NULL;
+    session->parts->drops = NULL;
 }

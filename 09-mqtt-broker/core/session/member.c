@@ -115,7 +115,8 @@ static void send_back(struct lease *lease, enum lease_outcome outcome)
  */
 static void count_lease(struct session *session, int change)
 {
-    session->lease_count += (uint32_t)change;
+    session_add_parts(session);
+    session->parts->lease_count += (uint32_t)change;
     worker_count(session->worker, COUNT_QUEUED, -change);
 }
 
@@ -149,7 +150,7 @@ void member_lease_arrived(struct task *task)
 void members_return_leases(struct session *session)
 {
     const struct queue *queue = &session->outbox.queue;
-    for (uint64_t number = queue->first; session->lease_count > 0; number++) {
+    for (uint64_t number = queue->first; session->parts->lease_count > 0; number++) {
         if (number < queue->first)
             number = queue->first;
         struct delivery *delivery = queue_at(queue, number);

@@ -25,12 +25,13 @@ static bool step(struct sweep *sweep, uint64_t now)
 
 void queue_expiry_expect(struct session *session, uint64_t expires_at)
 {
-    if (session->queue_expiry == NULL) {
-        session->queue_expiry = account_alloc(sizeof *session->queue_expiry);
-        session->queue_expiry->session = session;
-        sweep_init(&session->queue_expiry->sweep, session->worker, step);
+    if (session->parts->queue_expiry == NULL) {
+        session_add_parts(session);
+        session->parts->queue_expiry = account_alloc(sizeof *session->parts->queue_expiry);
+        session->parts->queue_expiry->session = session;
+        sweep_init(&session->parts->queue_expiry->sweep, session->worker, step);
     }
-    sweep_expect(&session->queue_expiry->sweep, expires_at);
+    sweep_expect(&session->parts->queue_expiry->sweep, expires_at);
 }
 
 static void review(struct session *session, void *context)
@@ -51,9 +52,9 @@ void queue_expiry_review(struct worker *worker)
 
 void queue_expiry_end(struct session *session)
 {
-    if (session->queue_expiry == NULL)
+    if (session->parts->queue_expiry == NULL)
         return;
-    sweep_cancel(&session->queue_expiry->sweep);
-    account_free(session->queue_expiry);
-    session->queue_expiry = NULL;
+    sweep_cancel(&session->parts->queue_expiry->sweep);
+    account_free(session->parts->queue_expiry);
+    session->parts->queue_expiry = NULL;
 }

@@ -22,7 +22,7 @@ static bool takes_messages(const struct connection *connection)
 static bool write_publish(struct session *session, struct message *message,
                           struct delivery_options options, uint16_t id, bool dup)
 {
-    if (!mqtt_write_publish(session->connection->context, message, options, id, dup)) {
+    if (!mqtt_write_publish(connection_context(session->connection), message, options, id, dup)) {
         drops_note(session, "it is larger than the client's Maximum Packet Size");
         return false;
     }
@@ -80,7 +80,7 @@ static void remove_delivery(struct session *session, uint64_t number, size_t pro
     persist_removal(session->worker, session->key, &session->outbox.queue, number);
     outbox_remove(&session->outbox, number);
     worker_count(session->worker, COUNT_QUEUED, -1);
-    if (session->backpressure != NULL)
+    if (session->parts->backpressure != NULL)
         backpressure_relieve(session, progress);
 }
 

@@ -5,6 +5,8 @@
 #include "core/state/received_ids.h"
 #include "reactor/memory.h"
 
+static const struct parts no_parts;
+
 struct session *session_find(const struct worker *worker, struct span client_id)
 {
     worker_assert_owner(worker);
@@ -20,10 +22,12 @@ struct session *session_find(const struct worker *worker, struct span client_id)
 struct session *session_new(struct worker *worker, struct identity who, uint64_t key,
                             uint32_t expiry_seconds)
 {
-    struct session *session = account_alloc_zeroed(sizeof *session + who.client_id.length + 1);
+    struct session *session =
+        account_alloc_zeroed(offsetof(struct session, client_id) + who.client_id.length + 1);
     uint8_t *client_id = (uint8_t *)session->client_id;
     session->client_id_length = (uint16_t)span_copy(&client_id, who.client_id).length;
     session->worker = worker;
+    session->parts = (struct parts *)&no_parts;
     session->key = key;
     session_set_user(session, who.user);
     session_set_expiry(session, expiry_seconds);
@@ -39,9 +43,23 @@ void session_free(struct session *session)
     worker_count(worker, COUNT_QUEUED, -(int64_t)queue_clear(&session->outbox.queue));
     worker_count(worker, COUNT_SESSIONS, -1);
     table_remove(&worker->sessions, &session->link);
-    received_ids_free(session->received_ids);
+    received_ids_free(session->parts->received_ids);
     session_set_user(session, (struct span){0});
+    if (session->parts != &no_parts)
+        account_free(session->parts);
     account_free(session);
+}
+
+void session_add_parts(struct session *session)
+{
+    if (session->parts == &no_parts)
+        session->parts = account_alloc_zeroed(sizeof *session->parts);
+}
+
+void session_add_received_id(struct session *session, uint16_t packet_id)
+{
+    session_add_parts(session);
+    received_ids_add(&session->parts->received_ids, packet_id);
 }
 
 void session_set_connection(struct session *session, struct connection *connection)

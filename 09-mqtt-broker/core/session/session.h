@@ -22,26 +22,15 @@ static inline uint32_t session_expiry_asked(uint32_t seconds)
     return seconds == SESSION_EXPIRES_AS_SET ? SESSION_NEVER_EXPIRES : seconds;
 }
 
-/* Most sessions need few of their parts, so each part is allocated only while it is in use. */
-struct session {
-    /* Written by session.c. */
-    struct table_link link; /* in worker->sessions */
-    struct worker *worker;
-    struct connection *connection; /* NULL while the client is offline */
-    struct span user;
-    uint64_t key; /* in the store; 0 if the session is not stored */
-
-    /* Written by outbox.c. */
-    struct outbox outbox;
-
+/* What many sessions never need. Each part is allocated only while it is in use, and a session gets
+ * this struct only with its first part. Until then it points to one that is empty, shared and
+ * read-only. So any part can be read at any time, but call session_add_parts before setting one. */
+struct parts {
     /* Written by received_ids.c. */
     struct received_ids *received_ids;
 
     /* Written by will.c. */
     struct will *will;
-
-    /* Written by retained_replay.c. */
-    struct retained_replay *replays; /* the oldest of those under way */
 
     /* Written by backpressure.c. */
     struct backpressure *backpressure;
@@ -55,12 +44,28 @@ struct session {
     /* Written by session_lifecycle.c. */
     struct absence *absence; /* while it is offline */
 
+    /* Written by member.c. */
+    uint32_t lease_count;
+};
+
+struct session {
+    /* Written by session.c. */
+    struct table_link link; /* in worker->sessions */
+    struct worker *worker;
+    struct connection *connection; /* NULL while the client is offline */
+    struct parts *parts;
+    struct span user;
+    uint64_t key; /* in the store; 0 if the session is not stored */
+
+    /* Written by outbox.c. */
+    struct outbox outbox;
+
+    /* Written by retained_replay.c. */
+    struct retained_replay *replays; /* the oldest of those under way */
+
     /* Written by session_subscriptions.c. */
     struct list subscriptions;
     uint32_t subscription_count;
-
-    /* Written by member.c. */
-    uint32_t lease_count;
 
     /* Written by match.c. */
     uint32_t target_number; /* only during one publish */
@@ -96,6 +101,12 @@ struct session *session_new(struct worker *worker, struct identity who, uint64_t
 
 /* The last step of session_end, when the session's parts are gone. */
 void session_free(struct session *session);
+
+/* Gives the session a struct parts of its own, if it has none yet. */
+void session_add_parts(struct session *session);
+
+/* The id must be new. */
+void session_add_received_id(struct session *session, uint16_t packet_id);
 
 void session_set_connection(struct session *session, struct connection *connection);
 void session_set_user(struct session *session, struct span user);

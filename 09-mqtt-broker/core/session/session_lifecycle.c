@@ -27,11 +27,11 @@ static void save(const struct session *session, uint64_t offline_since, uint64_t
 
 static void end_absence(struct session *session)
 {
-    if (session->absence == NULL)
+    if (session->parts->absence == NULL)
         return;
-    event_loop_cancel(session->worker->loop, &session->absence->expiry);
-    account_free(session->absence);
-    session->absence = NULL;
+    event_loop_cancel(session->worker->loop, &session->parts->absence->expiry);
+    account_free(session->parts->absence);
+    session->parts->absence = NULL;
 }
 
 void session_expire(struct session *session)
@@ -71,20 +71,22 @@ uint64_t session_expires_at(const struct worker *worker, uint32_t expiry_seconds
 void session_go_offline(struct session *session, uint64_t since, uint64_t last_seen)
 {
     save(session, since, last_seen);
-    session->absence = account_alloc(sizeof *session->absence);
-    *session->absence =
+    session_add_parts(session);
+    session->parts->absence = account_alloc(sizeof *session->parts->absence);
+    *session->parts->absence =
         (struct absence){.expiry.run = on_expiry, .session = session, .last_seen = last_seen};
     const uint64_t end = session_expires_at(session->worker, session->expiry_seconds, since);
     if (end != 0)
-        event_loop_schedule(session->worker->loop, &session->absence->expiry, clock_ms_until(end));
+        event_loop_schedule(session->worker->loop, &session->parts->absence->expiry,
+                            clock_ms_until(end));
 }
 
 uint64_t session_offline_ms(const struct session *session)
 {
-    if (session->absence == NULL)
+    if (session->parts->absence == NULL)
         return 0;
     const uint64_t now = clock_now_ms();
-    return now > session->absence->last_seen ? now - session->absence->last_seen : 0;
+    return now > session->parts->absence->last_seen ? now - session->parts->absence->last_seen : 0;
 }
 
 void session_detach(struct session *session)

@@ -34,21 +34,22 @@ static void fall_due(struct timer *timer)
 
 static struct will *new_will(struct session *session, struct message_content content)
 {
-    session->will = account_alloc(sizeof *session->will);
-    *session->will = (struct will){
+    session_add_parts(session);
+    session->parts->will = account_alloc(sizeof *session->parts->will);
+    *session->parts->will = (struct will){
         .timer = {.run = fall_due},
         .session = session,
         .message = message_new(content),
     };
-    return session->will;
+    return session->parts->will;
 }
 
 static void free_will(struct session *session)
 {
-    event_loop_cancel(session->worker->loop, &session->will->timer);
-    message_release(session->will->message);
-    account_free(session->will);
-    session->will = NULL;
+    event_loop_cancel(session->worker->loop, &session->parts->will->timer);
+    message_release(session->parts->will->message);
+    account_free(session->parts->will);
+    session->parts->will = NULL;
 }
 
 /* The will's content as if it were published at this time. */
@@ -98,15 +99,15 @@ void will_set(struct session *session, const struct publish *publish)
 
 void will_cancel(struct session *session)
 {
-    if (session->will == NULL)
+    if (session->parts->will == NULL)
         return;
-    persist_will(session->worker, session->will->key, NULL, 0);
+    persist_will(session->worker, session->parts->will->key, NULL, 0);
     free_will(session);
 }
 
 void will_start(struct session *session)
 {
-    struct will *will = session->will;
+    struct will *will = session->parts->will;
     if (will == NULL || will->delay_ms == 0) {
         will_publish(session);
         return;
@@ -118,7 +119,7 @@ void will_start(struct session *session)
 
 void will_publish(struct session *session)
 {
-    const struct will *will = session->will;
+    const struct will *will = session->parts->will;
     if (will == NULL)
         return;
     /* It was allowed at the CONNECT, but the rules may have been reloaded since. */
