@@ -197,7 +197,7 @@ static void serve_subscriber(struct load *load, struct subscriber *subscriber)
     while (peer->messages.count > 0) {
         const struct received *message = peer_receive(peer);
         if (message->qos == 2 && subscriber->awaits_release[message->id] && !message->dup)
-            harness_fail("%s got id %u again without DUP", peer->name, message->id);
+            harness_fail("a sent mark is lost: %s got a message again without DUP", peer->name);
         if (message->qos == 1 || !subscriber->awaits_release[message->id])
             deliver(load, subscriber, message);
         subscriber->awaits_release[message->id] |= message->qos == 2;
