@@ -1,4 +1,4 @@
-# The ten steps of the tour in README.md. To meet them all, use two loops and a store:
+# The ten steps of chapters/9-one-message.md. To meet them all, use two loops and a store:
 #
 #     make debug STAGE=09 ARGS='--threads 2 --data-dir build/tour'
 #     mosquitto_sub -h 127.0.0.1 -V 5 -k 3600 -q 1 -t 'hall/#' -x 60

@@ -1,6 +1,6 @@
 /* Stage 09: an MQTT broker on stage 08's reactor. The broker is a library (include/ninemq.h), and
- * this is the smallest program on it. app/instance.c starts its parts, and README.md follows one
- * message through them. */
+ * this is the smallest program on it. app/instance.c starts its parts, and the chapters that
+ * README.md lists go through them. */
 #include "include/ninemq.h"
 
 int main(int argc, char **argv)

@@ -43,7 +43,8 @@ void reactor_log_at(enum reactor_log_level level, const char *format, ...)
 /* The same at REACTOR_LOG_ERROR, which is never left out. */
 void reactor_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-void reactor_trace(const char *verb, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void reactor_trace(const char *verb, const char *format, ...)
+    __attribute__((cold, format(printf, 2, 3)));
 
 /* How many lines have been dropped since the program started. */
 uint64_t reactor_log_dropped(void);

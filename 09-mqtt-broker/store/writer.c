@@ -160,7 +160,7 @@ static int commit(struct store *store, struct write_batch *batch)
     }
     account_adjust(-(int64_t)length);
     if (result == 0 && !is_put_off && batch->end > store->durable) {
-        REACTOR_TRACE("write", "%s: %zu bytes committed", folder_name(store->log.id).text,
+        REACTOR_TRACE("sync", "%s: %zu more bytes are durable", folder_name(store->log.id).text,
                       (size_t)(batch->end - store->durable));
         announce(store, batch->end);
     }

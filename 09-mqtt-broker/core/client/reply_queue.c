@@ -3,6 +3,7 @@
 #include "core/client/mqtt_encoder.h"
 #include "core/client/reading.h"
 #include "core/client/waiting.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 
 /* Every durable publish makes one of these, so they come from the reactor's pool of buffers, which
@@ -67,6 +68,8 @@ uint32_t reply_count_unanswered(struct connection *connection)
 void reply_send_now(struct connection *connection, const struct control_packet *packet)
 {
     const enum packet_type type = packet->type;
+    REACTOR_TRACE("reply", "fd %d: %s", channel_fd(connection_channel(connection)),
+                  packet_type_name(type));
     mqtt_write_control(connection_context(connection), packet);
     worker_count(connection->worker, COUNT_REPLIES_SENT, 1);
     const bool ends_a_publish = type == PACKET_PUBACK || type == PACKET_PUBCOMP ||
@@ -99,6 +102,9 @@ static void enqueue(struct connection *connection, const struct control_packet *
     struct reply_queue *queue = &waiting_of(connection)->replies;
     struct reply *reply = reply_new(packet);
     reply->condition = condition;
+    if (packet->type != 0)
+        REACTOR_TRACE("reply", "fd %d: the %s has to wait",
+                      channel_fd(connection_channel(connection)), packet_type_name(packet->type));
     ack_condition_follow(&reply->condition);
     list_append(&queue->unready, &reply->link);
     queue->bytes += reply->buffer->capacity;

@@ -8,6 +8,7 @@
 #include "core/protocol/subscribe.h"
 #include "core/routing/mailbox.h"
 #include "core/routing/match.h"
+#include "reactor/log.h"
 
 enum {
     MAX_BYTES_AHEAD_OF_DISK = 64 * 1024 * 1024,
@@ -66,6 +67,8 @@ bool defer_if_needed(struct connection *connection, const struct packet *packet)
     if (!is_behind_another && !must_give_way(connection) &&
         (packet->type != PACKET_PUBLISH || !is_held_up(connection)))
         return false;
+    REACTOR_TRACE("slow", "fd %d: the %s is deferred", channel_fd(connection_channel(connection)),
+                  packet_type_name(packet->type));
     deferred_input_push(&waiting_of(connection)->input, packet->bytes);
     reading_update(connection);
     return true;

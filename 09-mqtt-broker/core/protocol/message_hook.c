@@ -7,6 +7,7 @@
 #include "core/shard/broker.h"
 #include "core/shard/hooks.h"
 #include "core/shard/upcalls.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 
 enum {
@@ -28,6 +29,7 @@ static void answered(struct question *question, enum ninemq_verdict verdict)
     struct held_publish *held = CONTAINER_OF(question, struct held_publish, question);
     struct connection *connection = held->connection;
     struct packet packet;
+    REACTOR_TRACE("hook", "\"%.*s\": answered", SPAN_ARGUMENTS(held->topic));
     waiting_set_question(connection, NULL);
     /* It cannot fail, since the same bytes were decoded when they arrived. */
     decode_packet(held->packet, connection->version, &packet);
@@ -43,6 +45,8 @@ void message_hook_ask(struct connection *connection, const struct packet *packet
     const struct ninemq_ticket ticket = question_new_ticket(worker);
     const enum ninemq_verdict verdict =
         hooks_ask_message(worker, ticket, session_identity(connection->session), content);
+    REACTOR_TRACE("hook", "\"%.*s\": %s", SPAN_ARGUMENTS(content->topic),
+                  verdict == NINEMQ_LATER ? "the answer will come later" : "answered at once");
     if (verdict != NINEMQ_LATER) {
         done(connection, packet, content->topic, verdict);
         return;

@@ -7,6 +7,7 @@
 #include "core/shard/clock.h"
 #include "core/shard/hooks.h"
 #include "core/shard/upcalls.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>
@@ -62,6 +63,7 @@ static void release_due(struct timer *timer)
         worker->broker->delayed_count--;
         worker->broker->delayed_bytes -= size_of(due.message);
         const struct message_content content = message_content_of(due.message);
+        REACTOR_TRACE("delay", "\"%.*s\": due", SPAN_ARGUMENTS(content.topic));
         hooks_tell_message(worker, NINEMQ_FROM_DELAYED, (struct identity){0}, &content);
         route_internal_publish(worker, content, &(struct commit_extras){.ends_delay_id = due.id});
         message_release(due.message);
@@ -103,6 +105,8 @@ bool delayed_publish(struct worker *worker, struct message *message, uint64_t de
         return false;
     }
     struct commit_extras all = extras != NULL ? *extras : (struct commit_extras){0};
+    REACTOR_TRACE("delay", "\"%.*s\": kept for %.3f s", SPAN_ARGUMENTS(message->topic),
+                  (double)delay_ms / MS_PER_SECOND);
     all.delay_id = broker_new_id(broker);
     /* The clock rounds down, so one more millisecond keeps the message from being early. */
     all.due_at = clock_now_ms() + delay_ms + 1;

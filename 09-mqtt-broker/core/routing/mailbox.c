@@ -95,6 +95,7 @@ static struct packed_message *packed_in(struct envelope *envelope)
 static void batch_returned(struct task *task)
 {
     struct batch *batch = CONTAINER_OF(task, struct batch, task);
+    REACTOR_TRACE("handoff", "the answers are back from worker-%zu", batch->to->index + 1);
     for (size_t at = 0; at < batch->length; at += envelope_at(batch, at)->size) {
         struct envelope *envelope = envelope_at(batch, at);
         if (envelope->commit != NULL)

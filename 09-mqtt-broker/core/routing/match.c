@@ -2,6 +2,7 @@
 
 #include "core/session/sender.h"
 #include "core/session/shared_group.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>
@@ -86,6 +87,8 @@ void match_and_offer(struct worker *worker, struct publication *publication)
     worker_assert_not_routing(worker);
     worker->is_routing = true;
     subscriptions_match(all, publication->message->topic);
+    REACTOR_TRACE("match", "\"%.*s\": %zu of this loop's filters",
+                  SPAN_ARGUMENTS(publication->message->topic), all->match_count);
     for (size_t i = 0; i < all->match_count; i++) {
         const struct list *list = &all->matches[i]->subscriptions;
         for (const struct list *link = list->next; link != list; link = link->next) {

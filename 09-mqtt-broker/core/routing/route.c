@@ -23,6 +23,9 @@ static bool retain(struct worker *worker, struct message *message, uint64_t *pos
     if (fits)
         *position = persist_retained(worker, message);
     lock_release(&retained->lock);
+    if (fits)
+        REACTOR_TRACE("retain", "\"%.*s\": %s", SPAN_ARGUMENTS(message->topic),
+                      message->payload.length > 0 ? "kept" : "removed");
     if (fits && message->expires_at != 0)
         retained_expiry_expect(worker, message->expires_at);
     return fits;

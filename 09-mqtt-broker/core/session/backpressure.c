@@ -8,6 +8,7 @@
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
 #include "core/shard/upcalls.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 
 enum {
@@ -73,6 +74,8 @@ static void throttle_publisher(struct backpressure *backpressure, struct channel
     *throttle = (struct throttle){
         .publisher = publisher, .begin.run = throttle_begins, .end.run = throttle_ends};
     list_append(&backpressure->throttles, &throttle->link);
+    REACTOR_TRACE("slow", "client \"%s\": is full, and throttles a publisher",
+                  backpressure->session->client_id);
     if (event_loop_is_current(publisher.loop))
         throttle_begins(&throttle->begin);
     else
@@ -84,6 +87,7 @@ static void end_throttles(struct backpressure *backpressure)
     while (!list_is_empty(&backpressure->throttles)) {
         struct throttle *throttle =
             CONTAINER_OF(list_pop(&backpressure->throttles), struct throttle, link);
+        REACTOR_TRACE("slow", "client \"%s\": ends a throttle", backpressure->session->client_id);
         event_loop_post(throttle->publisher.loop, &throttle->end);
     }
 }

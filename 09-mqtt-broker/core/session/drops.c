@@ -3,6 +3,7 @@
 #include "base/account.h"
 #include "base/log_limit.h"
 #include "core/shard/upcalls.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 
 #include <inttypes.h>
@@ -52,6 +53,7 @@ void drops_note(struct session *session, const char *cause)
     struct drops *drops = session->parts->drops;
     drops->count++;
     drops->cause = cause;
+    REACTOR_TRACE("drop", "client \"%s\": %s", session->client_id, cause);
     worker_count_drop(session->worker,
                       (struct drop){session_client_id(session), session->link.hash, 1, cause});
     if (!timer_is_scheduled(&drops->timer)) {

@@ -5,6 +5,7 @@
 #include "core/session/sender.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 
 struct retained_replay {
@@ -50,6 +51,8 @@ void retained_replay_queue_slice(struct subscription *subscription)
     struct retained_slice slice;
     retained_search_next(&session->worker->broker->retained, subscription->replay->search, &slice,
                          clock_now_ms());
+    REACTOR_TRACE("retain", "client \"%s\": a slice of %zu to replay", session->client_id,
+                  slice.count);
     for (size_t i = 0; i < slice.count; i++) {
         struct message *message = slice.messages[i];
         struct delivery_options options = sender_options(subscription, message);

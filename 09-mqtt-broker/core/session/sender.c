@@ -9,6 +9,9 @@
 #include "core/session/retained_replay.h"
 #include "core/session/sent_mark.h"
 #include "core/shard/clock.h"
+#include "reactor/log.h"
+
+#include <inttypes.h>
 
 enum {
     REPLAY_SLICES_PER_TURN = 16,
@@ -26,6 +29,8 @@ static bool write_publish(struct session *session, struct message *message,
         drops_note(session, "it is larger than the client's Maximum Packet Size");
         return false;
     }
+    REACTOR_TRACE("send", "client \"%s\": \"%.*s\", QoS %u, packet id %u%s", session->client_id,
+                  SPAN_ARGUMENTS(message->topic), options.qos, id, dup ? ", DUP" : "");
     worker_count(session->worker, COUNT_PUBLISHES_SENT, 1);
     worker_count(session->worker, COUNT_PAYLOAD_BYTES_SENT, (int64_t)message->payload.length);
     return true;
@@ -34,6 +39,8 @@ static bool write_publish(struct session *session, struct message *message,
 struct delivery *sender_enqueue(struct session *session, struct message *message,
                                 struct delivery_options options)
 {
+    REACTOR_TRACE("queue", "client \"%s\": \"%.*s\" is number %" PRIu64, session->client_id,
+                  SPAN_ARGUMENTS(message->topic), session->outbox.queue.end);
     worker_count(session->worker, COUNT_QUEUED, 1);
     if (message->expires_at != 0)
         queue_expiry_expect(session, message->expires_at);
@@ -75,6 +82,8 @@ void sender_offer(struct session *session, struct publication *publication,
 static void remove_delivery(struct session *session, uint64_t number, size_t progress)
 {
     const struct delivery *delivery = queue_at(&session->outbox.queue, number);
+    REACTOR_TRACE("queue", "client \"%s\": number %" PRIu64 " is removed", session->client_id,
+                  number);
     if (delivery->lease != NULL)
         member_end_lease(session, delivery->lease, LEASE_DONE);
     persist_removal(session->worker, session->key, &session->outbox.queue, number);

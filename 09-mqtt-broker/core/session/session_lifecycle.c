@@ -51,6 +51,7 @@ static void on_expiry(struct timer *timer)
 
 void session_attach(struct session *session, struct connection *connection)
 {
+    REACTOR_TRACE("session", "client \"%s\": online", session->client_id);
     end_absence(session);
     session_set_connection(session, connection);
     outbox_rewind(&session->outbox);
@@ -70,6 +71,7 @@ uint64_t session_expires_at(const struct worker *worker, uint32_t expiry_seconds
 
 void session_go_offline(struct session *session, uint64_t since, uint64_t last_seen)
 {
+    REACTOR_TRACE("session", "client \"%s\": offline, and kept", session->client_id);
     save(session, since, last_seen);
     session_add_parts(session);
     session->parts->absence = account_alloc(sizeof *session->parts->absence);
@@ -108,6 +110,7 @@ void session_detach(struct session *session)
 void session_end(struct session *session)
 {
     worker_assert_not_routing(session->worker);
+    REACTOR_TRACE("session", "client \"%s\": ended", session->client_id);
     persist_session_end(session->worker, session->key, session_client_id(session));
     session_unsubscribe_all(session);
     will_publish(session);

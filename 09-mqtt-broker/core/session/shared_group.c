@@ -9,6 +9,7 @@
 #include "core/shard/authorize.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 
 #include <inttypes.h>
@@ -160,6 +161,7 @@ static void lend(struct shared_group *group, struct member *member, struct deliv
         .number = group->next,
         .stored_key = delivery->logged ? group->key : 0,
     };
+    REACTOR_TRACE("lease", "to client \"%.*s\"", SPAN_ARGUMENTS(member->who.client_id));
     delivery->is_leased = true;
     group->lease_count++;
     member->lease_count++;
@@ -252,6 +254,8 @@ void shared_group_offer(struct shared_group *group, struct publication *publicat
     queue_push(&group->queue, message, (struct delivery_options){.qos = message->qos});
     worker_count(worker, COUNT_QUEUED, 1);
     group->message_count++;
+    REACTOR_TRACE("queue", "group \"%.*s\": takes \"%.*s\"", SPAN_ARGUMENTS(group->name),
+                  SPAN_ARGUMENTS(message->topic));
     sweep_expect(&group->sweep, message->expires_at);
     persist_place_newest(worker, group->key, &group->queue, false, &publication->placements);
     update_fullness(group);
@@ -311,6 +315,9 @@ void shared_group_lease_ended(struct lease *lease)
 {
     struct member *member = lease->member;
     struct shared_group *group = member->group;
+    REACTOR_TRACE("lease", "%s by client \"%.*s\"",
+                  lease->outcome == LEASE_DONE ? "done" : "returned",
+                  SPAN_ARGUMENTS(member->who.client_id));
     if (lease->outcome == LEASE_DONE) {
         remove_delivery(group, lease->number);
     } else {

@@ -7,6 +7,7 @@
 #include "core/shard/hooks.h"
 #include "core/shard/persist.h"
 #include "core/shard/upcalls.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>
@@ -94,6 +95,7 @@ void will_set(struct session *session, const struct publish *publish)
     will->delay_ms = (uint64_t)properties->will_delay * MS_PER_SECOND;
     will->lifetime_ms = message_lifetime_ms(properties);
     will->key = key_for(will);
+    REACTOR_TRACE("will", "client \"%s\": set", session->client_id);
     save(will, will->delay_ms < LONGEST_STORED_DELAY_MS ? will->delay_ms : LONGEST_STORED_DELAY_MS);
 }
 
@@ -101,6 +103,7 @@ void will_cancel(struct session *session)
 {
     if (session->parts->will == NULL)
         return;
+    REACTOR_TRACE("will", "client \"%s\": cancelled", session->client_id);
     persist_will(session->worker, session->parts->will->key, NULL, 0);
     free_will(session);
 }
@@ -112,6 +115,7 @@ void will_start(struct session *session)
         will_publish(session);
         return;
     }
+    REACTOR_TRACE("will", "client \"%s\": its delay has begun", session->client_id);
     /* If the session expires sooner, session_end publishes it then [MQTT-3.1.2-8]. */
     event_loop_schedule(session->worker->loop, &will->timer, will->delay_ms);
     save(will, clock_now_ms() + will->delay_ms);
@@ -133,6 +137,7 @@ void will_publish(struct session *session)
     }
     const struct message_content content =
         content_at(message_content_of(will->message), will->lifetime_ms, clock_now_ms());
+    REACTOR_TRACE("will", "client \"%s\": published", session->client_id);
     hooks_tell_message(session->worker, NINEMQ_FROM_WILL, session_identity(session), &content);
     route_internal_publish(session->worker, content,
                            will->key != 0 ? &(struct commit_extras){.ends_will_key = will->key}

@@ -2,6 +2,7 @@
 
 #include "base/account.h"
 #include "core/shard/broker.h"
+#include "reactor/log.h"
 #include "reactor/memory.h"
 
 enum commit_kind {
@@ -40,6 +41,8 @@ static uint64_t finish_publish(struct worker *worker, const struct commit *commi
     struct message *message = commit->publish.message;
     const uint64_t position =
         persist_publish(worker, message, &commit->publish.placements, &commit->publish.extras);
+    REACTOR_TRACE("commit", "\"%.*s\": in %u stored queues, %s", SPAN_ARGUMENTS(message->topic),
+                  commit->publish.placements.count, position != 0 ? "one record" : "no record");
     if (has_placements(commit)) {
         /* The queues that hold the message have been waiting for this before they send it. If the
          * store has gone, as in the last step of a shutdown, the message will never be durable. */
