@@ -132,7 +132,9 @@ void down_sync_init(struct down_sync *sync, struct link *local, struct link *rem
         .local = local,
         .remote = remote,
         .topics = topics,
-        .scan = {remote->broker, topics->down, {.message = note_copy, .context = sync}},
+        .scan = {.broker = remote->broker,
+                 .filters = topics->down,
+                 .visitor = {.message = note_copy, .context = sync}},
         .replay = {.remote = remote, .done = replay_ended},
     };
     retained_index_init(&sync->copies);

@@ -218,7 +218,9 @@ void up_sync_init(struct up_sync *sync, struct uplink *uplink, bool has_kept_que
 {
     *sync = (struct up_sync){
         .uplink = uplink,
-        .scan = {uplink->local.broker, uplink->topics->up, {.message = add_entry, .context = sync}},
+        .scan = {.broker = uplink->local.broker,
+                 .filters = uplink->topics->up,
+                 .visitor = {.message = add_entry, .context = sync}},
         .audit = {.remote = uplink->remote, .done = end_audit},
         .trusts_queue = has_kept_queues,
         .needs_repair = true,
