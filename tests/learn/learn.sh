@@ -132,7 +132,8 @@ check() {
     for id in $earlier; do
         has_failed "$id" || continue
         not_yet "Step $step: not yet. What step $id taught has stopped working.
-That step's page is $(folder_of "$id")/README.md." "$scratch/$id.out"
+That step's page says what is wanted. The cause is most likely in what you have changed
+since, so read your present step's page again too." "$scratch/$id.out"
         return
     done
     cat "$scratch"/*.out

@@ -20,6 +20,9 @@ static void pauses_a_hog(void)
                       "should have stopped reading at about 64 KiB.",
                       (size_t)held);
     guest_echo(guest_connect("Ann"), "hello");
+    if (check_has_reached("05.1"))
+        verdict_ask("with edges, what brings you back to a client that you have paused? Steps 05.3 "
+                    "and\n05.4 explain when an event is sure to come.");
     story_add("Hog begins to read.");
     guest_expect_flood(hog, sent);
 }

@@ -11,7 +11,9 @@ static void routes(void)
     mqtt_subscribe(fan, "hall", 0);
     mqtt_subscribe(fan, "all", 0);
     mqtt_publish(button, MESSAGE("hall/lamp", "on"));
+    verdict_ask("lamp's output arises during button's event. What makes your loop write it?");
     mqtt_expect(lamp, MESSAGE("hall/lamp", "on"));
+    verdict_ask(NULL);
     mqtt_publish(button, MESSAGE("all", "off"));
     mqtt_expect(lamp, MESSAGE("all", "off"));
     mqtt_expect(fan, MESSAGE("all", "off"));

@@ -23,6 +23,7 @@ static void loses_no_wake_up(void)
     guest_say(ann, "slow 1");
     deadline_sleep_ms(30);
     guest_say(bob, "slow 2");
+    verdict_ask("does mailbox_collect read the eventfd before it takes the tasks?");
     guest_hear(ann, "slow 1");
     guest_hear(bob, "slow 2");
 }

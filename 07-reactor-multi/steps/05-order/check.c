@@ -8,6 +8,7 @@ static void keeps_order(void)
     guest_say(ann, "slow first,");
     server_await_asleep();
     guest_say(ann, " quick second");
+    verdict_ask("is Ann left unread while her job runs, and read again when it is done?");
     guest_hear(ann, "slow first, quick second");
 }
 

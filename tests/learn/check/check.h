@@ -13,6 +13,7 @@
 #include "learn/check/packets.h"
 #include "learn/check/server.h"
 #include "learn/check/story.h"
+#include "learn/check/verdict.h"
 #include "marker/model.h"
 #include "marker/provoke.h"
 

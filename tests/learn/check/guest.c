@@ -16,7 +16,9 @@ enum {
 struct guest guest_connect(const char *name)
 {
     story_add("%s connects.", name);
-    return (struct guest){name, tcp_connect_narrow(server_port())};
+    struct guest guest = {name, tcp_connect_narrow(server_port())};
+    verdict_note_guest(guest);
+    return guest;
 }
 
 static void send_bytes(struct guest guest, const void *bytes, size_t length)

@@ -68,7 +68,8 @@ static bool passes(const struct check *check, const char *page)
     if (status == 0)
         return true;
     printf("The check wants to see that %s.\n\n", check->claim);
-    story_print(scratch_read_file(verdict), builds);
+    story_print();
+    verdict_print(scratch_read_file(verdict), builds);
     return false;
 }
 

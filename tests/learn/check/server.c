@@ -14,8 +14,8 @@ enum {
 /* A program that writes to its log or to stderr without end must not fill the disk. */
 static const rlim_t MOST_FILE_BYTES = 64 << 20;
 
-static struct recorder *recorder; /* NULL while it runs under ThreadSanitizer */
-static struct process *process;   /* NULL once the check has ended it */
+static struct recorder *recorder;
+static struct process *process; /* NULL once the check has ended it */
 
 static void tell_start(const char *const *flags)
 {
@@ -108,6 +108,11 @@ struct process *server_start_for_races(const char *const *flags)
 uint16_t server_port(void)
 {
     return process->port;
+}
+
+struct recorder *server_recorder(void)
+{
+    return recorder;
 }
 
 void server_pause(void)

@@ -20,6 +20,9 @@ struct process *server_start_for_races(const char *const *flags);
 
 uint16_t server_port(void);
 
+/* NULL while it runs under ThreadSanitizer. */
+struct recorder *server_recorder(void);
+
 /* Between these two it is frozen, so that one wait finds all that the guests have done meanwhile.
  */
 void server_pause(void);

@@ -8,8 +8,6 @@ void story_add(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* For runner.c. The story is kept in a file, so that it outlives the check's own process. */
 void story_begin(void);
-
-/* Prints the story, and then the marker's verdict on the program that was built in this folder. */
-void story_print(char *verdict, const char *builds);
+void story_print(void);
 
 #endif
