@@ -8,6 +8,7 @@
 #include "reactor/memory.h"
 #include "support/buffer.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -212,6 +213,7 @@ void mailbox_publish(struct mailbox *mailbox, const struct mqtt_packet *message)
 uint64_t mailbox_claim(struct mailbox *mailbox, struct bytes client_id)
 {
     uint64_t claim = ++mailbox->all->claims;
+    REACTOR_TRACE("state", "claim %" PRIu64 " on a client id", claim);
     add_record(mailbox, claim, client_id, (struct bytes){0});
     return claim;
 }

@@ -56,6 +56,8 @@ static void encode_packet(struct handler_context *context, struct pipeline_messa
     size_t size = mqtt_encoded_size(packet);
     struct byte_buf *buf = byte_buf_new(size);
     mqtt_encode(packet, buf->data);
+    REACTOR_TRACE("handler", "fd %d: the encoder made %zu bytes", channel_fd(context->channel),
+                  size);
 
     struct pipeline_message encoded = {.kind = PIPELINE_BYTES, .bytes = {buf->data, size, buf}};
     handler_write(context, &encoded, future);

@@ -3,6 +3,7 @@
 #include "rig/rig.h"
 
 #include <criterion/criterion.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct process *start(const char *const *flags)
@@ -65,6 +66,25 @@ Test(stage, with_a_pool_replies_keep_their_order_up_to_a_half_close)
     tcp_send_text(client, "quick");
     tcp_half_close(client);
     cr_assert_str_eq(tcp_receive_all(client, NULL), "slow,quick");
+    process_stop(server);
+}
+
+Test(stage, the_trace_shows_the_steps_that_the_chapters_name)
+{
+    struct process *server = start(WORDS("--mode", "mqtt", "--trace"));
+    struct device *device = device_connect(server->port, "lamp");
+    tcp_send_text(tcp_connect(server->port), "\x10");
+    process_await_log(server, "the decoder holds 1 bytes");
+    tcp_send_text(device->fd, "not MQTT");
+    process_await_log(server, ": lingering");
+    close(device->fd);
+    process_await_log(server, ": freed");
+
+    for (const char *const *step =
+             WORDS("running a posted task", ": open", ": added mqtt decoder", "claim 1 on",
+                   "the encoder made 4 bytes", "running a tail task", ": closing, 0 bytes queued");
+         *step != NULL; step++)
+        cr_assert_not_null(strstr(process_log(server), *step), "no line says '%s'", *step);
     process_stop(server);
 }
 

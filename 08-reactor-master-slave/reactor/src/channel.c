@@ -121,6 +121,7 @@ void channel_detach(struct channel *channel)
 void channel_activate(struct channel *channel, struct event_loop *loop)
 {
     channel_attach(channel, loop);
+    REACTOR_TRACE("state", "fd %d: open", channel_fd(channel));
     if (channel->options->initialize != NULL)
         channel->options->initialize(channel, channel->options->context);
     pipeline_fire_event(channel, CHANNEL_ACTIVE);

@@ -40,6 +40,8 @@ void channel_close(struct channel *channel, struct future *future)
         return;
     }
     if (!channel->close_announced) {
+        REACTOR_TRACE("state", "fd %d: closing, %zu bytes queued", channel_fd(channel),
+                      channel->output.length);
         channel->close_announced = true;
         pipeline_announce_close(channel);
         channel_cancel_move(channel);
@@ -148,6 +150,7 @@ static bool has_nothing_in_flight(const struct channel *channel)
 
 static void destroy(struct channel *channel)
 {
+    REACTOR_TRACE("state", "fd %d: freed", channel_fd(channel));
     if (channel->linger != NULL)
         event_loop_cancel(channel->loop, &channel->linger->timer);
     event_loop_close_watcher(channel->loop, &channel->watcher);
@@ -176,6 +179,8 @@ bool channel_advance_close(struct channel *channel)
     if (must_linger(channel) && was_closing && shutdown(channel_fd(channel), SHUT_WR) < 0)
         channel->aborted = true;
     if (must_linger(channel)) {
+        if (was_closing)
+            REACTOR_TRACE("state", "fd %d: lingering", channel_fd(channel));
         keep_waiting(channel);
         return false;
     }

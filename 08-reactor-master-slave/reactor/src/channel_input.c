@@ -98,6 +98,8 @@ void channel_read(struct channel *channel)
 void channel_pause_reading(struct channel *channel)
 {
     assert(event_loop_is_current(channel->loop));
+    if (!channel->paused)
+        REACTOR_TRACE("state", "fd %d: reading paused", channel_fd(channel));
     channel->paused = true;
 }
 
@@ -106,6 +108,7 @@ void channel_resume_reading(struct channel *channel)
     assert(event_loop_is_current(channel->loop));
     if (!channel->paused || channel->state != CHANNEL_STATE_OPEN || channel->move != NULL)
         return;
+    REACTOR_TRACE("state", "fd %d: reading resumed", channel_fd(channel));
     channel->paused = false;
     channel->resumed = true;
     channel_read_later(channel);

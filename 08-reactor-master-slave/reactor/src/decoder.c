@@ -1,6 +1,8 @@
 /* Keeps the bytes between one read and the next. Runs on the channel's loop. */
 #include "../decoder.h"
 
+#include "../log.h"
+
 #include <string.h>
 
 enum {
@@ -39,6 +41,8 @@ static void hold(struct decoder *decoder, struct handler_context *context, struc
         move_to_new_buffer(decoder, kept + kept / 2 + input.length);
     memcpy(decoder->held->data + decoder->end, input.data, input.length);
     decoder->end += (uint32_t)input.length;
+    REACTOR_TRACE("handler", "fd %d: the decoder holds %zu bytes", channel_fd(context->channel),
+                  kept + input.length);
 }
 
 /* Returns how much of the input is dealt with. */

@@ -120,8 +120,9 @@ static void read_channels(struct event_loop *loop)
     }
 }
 
-static void run_task(struct event_loop *loop, struct task *task)
+static void run_task(struct event_loop *loop, struct task *task, const char *kind)
 {
+    REACTOR_TRACE("task", "running a %s task", kind);
     loop->tasks_run++;
     task->run(task);
 }
@@ -131,7 +132,7 @@ static void run_tasks(struct event_loop *loop)
     task_inbox_collect(&loop->inbox, &loop->tasks);
     uint64_t end_ns = reactor_coarse_ns() + MAX_TASK_NS;
     for (int i = 0; i < MAX_TASKS && loop->tasks.first != NULL; i++) {
-        run_task(loop, task_list_pop(&loop->tasks));
+        run_task(loop, task_list_pop(&loop->tasks), "posted");
         if (reactor_coarse_ns() > end_ns)
             return;
     }
@@ -157,7 +158,7 @@ static void run_tail_tasks(struct event_loop *loop)
         struct task_list batch = loop->tail_tasks;
         loop->tail_tasks = (struct task_list){0};
         while (batch.first != NULL)
-            run_task(loop, task_list_pop(&batch));
+            run_task(loop, task_list_pop(&batch), "tail");
     }
 }
 

@@ -1,8 +1,11 @@
 /* One timer a channel serves both directions. Runs on the channel's loop. */
 #include "../idle_state.h"
 
+#include "../log.h"
 #include "../memory.h"
 #include "channel_private.h"
+
+#include <inttypes.h>
 
 enum {
     LONG_DELAY_MS = 100, /* a timer this late shows that the loop was held up */
@@ -52,6 +55,9 @@ static void raise_if_idle(struct handler_context *context, struct idle_direction
     if (context->removed || context->channel->state != CHANNEL_STATE_OPEN ||
         ms_until_idle(*direction, now_ms(context)) > 0)
         return;
+    REACTOR_TRACE("handler", "fd %d: idle, nothing %s for %" PRIu32 " ms",
+                  channel_fd(context->channel), event == CHANNEL_READ_IDLE ? "read" : "written",
+                  direction->limit_ms);
     direction->active_ms = now_ms(context);
     handler_fire_event(context, event);
 }

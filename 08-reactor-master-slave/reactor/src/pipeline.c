@@ -44,6 +44,8 @@ static struct handler_context *insert(struct channel *channel, struct handler_co
     reactor_memory_count((int64_t)context_size(handler));
     context->handler = handler;
     context->channel = channel;
+    REACTOR_TRACE("handler", "fd %d: added %s", channel_fd(channel),
+                  handler->name != NULL ? handler->name : "one with no name");
     join(channel, previous, context);
     join(channel, context, next);
     if (handler->write != NULL)
