@@ -2,6 +2,8 @@
  * server of another kind passes none of them. */
 #include "subject.h"
 
+#include <string.h>
+
 static struct recorder *start_and_judge(const char *const *flags)
 {
     subject_start("echo", flags, NULL);
@@ -13,9 +15,12 @@ static bool takes_flags(const char *const *flags)
 {
     struct recorder *trial =
         recorder_start(subject_path(), process_join_words(WORDS("--port", "0"), flags), NULL);
-    marker_await_asleep(trial);
-    if (process_has_ended(trial->process))
-        return false;
+    for (struct deadline deadline = deadline_start();
+         !strstr(process_output(trial->process), "listening on ");) {
+        if (process_has_ended(trial->process))
+            return false;
+        deadline_pause(deadline, "the server to listen, or to refuse its flags");
+    }
     process_kill(trial->process);
     return true;
 }
