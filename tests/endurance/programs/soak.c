@@ -114,12 +114,6 @@ static void await_actors(size_t first)
         broker_watch(20);
 }
 
-static void say(const char *word)
-{
-    printf(" %s", word);
-    fflush(stdout);
-}
-
 static void begin_round(struct random *random, const struct load **chosen, size_t count)
 {
     printf("round %u:", ++world->round);
@@ -129,8 +123,9 @@ static void begin_round(struct random *random, const struct load **chosen, size_
     world->may_fill_memory = false;
     for (size_t i = 0; i < count; i++) {
         world->may_fill_memory |= chosen[i]->may_fill_memory;
-        say(chosen[i]->name);
+        printf(" %s", chosen[i]->name);
     }
+    printf("\n");
     start_actor(MODEL, "the model", model_run, random);
     start_actor(BYSTANDER, "the bystander", bystander_run, random);
     while (world->ready < VISITORS && check_actors(MODEL))
@@ -145,15 +140,15 @@ static void end_round(struct random *random, bool crashes)
 {
     await_actors(FIRST_LOAD);
     if (crashes) {
-        say("+ kill");
+        printf("  kill\n");
         broker_crash(random);
     }
     world->is_calm = true;
     await_actors(MODEL);
     broker_await_recovery();
+    printf("  the bystander waited at most %jd ms\n", (intmax_t)world->longest_wait_ms);
     if (!stage_is_sanitized())
-        printf("; at most %zu MiB", broker_take_peak() / MIB);
-    printf("; longest wait %jd ms\n", (intmax_t)world->longest_wait_ms);
+        printf("  the broker had at most %zu MiB\n", broker_take_peak() / MIB);
 }
 
 static void run_mixed_round(struct random *random)
@@ -166,7 +161,7 @@ static void run_mixed_round(struct random *random)
     for (size_t left = random_between(random, 0, MOST_DISTURBANCES); left > 0; left--) {
         broker_watch((int)random_below(random, LONGEST_GAP_MS));
         check_actors(MODEL);
-        say(scratch_printf("+ %s", broker_disturb(random)));
+        printf("  %s\n", broker_disturb(random));
     }
     end_round(random, random_below(random, 4) == 0);
 }
@@ -191,6 +186,7 @@ int main(int argc, char **argv)
 {
     if (argc != 4 && argc != 5)
         harness_fail("usage: soak SECONDS SEED LIMIT_MIB [LOAD]");
+    setlinebuf(stdout); /* or a failure would be printed before the round that it belongs to */
     const int64_t end = deadline_now_ms() + strtoll(argv[1], NULL, 10) * 1000;
     struct random random = {strtoull(argv[2], NULL, 10)};
     world = mmap(NULL, sizeof *world, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -53,7 +53,7 @@ static void sample(void)
     if (now > peak)
         peak = now;
     if (now > promised)
-        harness_fail("the broker has %zu MiB, and promises at most %zu", now / MIB, promised / MIB);
+        harness_fail("the broker has passed its promise of %zu MiB", promised / MIB);
     deadline_sleep_ms(SAMPLE_MS);
 }
 
