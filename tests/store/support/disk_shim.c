@@ -157,10 +157,12 @@ int renameat(int folder, const char *name, int new_folder, const char *new_name)
 {
     struct disk_event event = {.action = DISK_RENAME};
     if (!is_watched(folder, &event))
-        return renameat2(folder, name, new_folder, new_name, 0);
+        return (int)syscall(SYS_renameat2, folder, name, new_folder, new_name, 0);
     snprintf(event.name, sizeof event.name, "%s", name);
     snprintf(event.new_name, sizeof event.new_name, "%s", new_name);
-    return end(begin() ? fail_with(EIO) : renameat2(folder, name, new_folder, new_name, 0), event);
+    return end(begin() ? fail_with(EIO)
+                       : syscall(SYS_renameat2, folder, name, new_folder, new_name, 0),
+               event);
 }
 
 int unlinkat(int folder, const char *name, int flags)
