@@ -21,6 +21,8 @@ static void recovers(void)
     mqtt_publish(button, MESSAGE("b", "unwanted", .qos = 1));
     mqtt_publish(button, MESSAGE("a", "new", .qos = 1));
     lamp = mqtt_join_kept("lamp", true);
+    verdict_ask("lamp acknowledged \"retained\" before the crash, and not \"seen\". Is each change "
+                "to\nits session logged, and replayed through the same function?");
     mqtt_expect_stored(lamp, MESSAGE("a", "seen", .qos = 1, .id = id));
     mqtt_expect_stored(lamp, MESSAGE("a", "unseen", .qos = 1));
     mqtt_expect(lamp, MESSAGE("a", "new", .qos = 1));

@@ -83,10 +83,25 @@ static const char *compare(const struct wire *expected, const uint8_t *came, siz
                           length ? wire_show(came + from, length - from) : "nothing");
 }
 
+/* Bytes that begin with a short PUBLISH are hard to read, since its fields run together. */
+static const char *name_publish(const uint8_t *bytes, size_t length)
+{
+    if (length < 4 || (bytes[0] & 0xf0) != WIRE_PUBLISH || bytes[1] > 0x7f || bytes[2] != 0)
+        return "";
+    int qos = bytes[0] >> 1 & 3, topic = bytes[3];
+    int payload = 4 + topic + (qos ? 2 : 0), end = 2 + bytes[1];
+    if (payload > end || (size_t)end > length)
+        return "";
+    return scratch_printf("\nWhat came is a PUBLISH of \"%.*s\" to %.*s at QoS %d%s%s.",
+                          end - payload, (const char *)bytes + payload, topic,
+                          (const char *)bytes + 4, qos, bytes[0] & 1 ? " with RETAIN" : "",
+                          bytes[0] & 8 ? " with DUP" : "");
+}
+
 const uint8_t *guest_expect_wire(struct guest guest, const char *what, const struct wire *wire,
                                  const uint8_t *free_bits)
 {
-    uint8_t *came = scratch_allocate(wire->length + CONTEXT_BYTES);
+    uint8_t *came = scratch_allocate(wire->length + 2 * CONTEXT_BYTES);
     for (size_t length = 0, sound = 0; length < wire->length;) {
         if (!tcp_readable_within(guest.fd, 0))
             tcp_await(guest.fd, POLLIN,
@@ -103,9 +118,11 @@ const uint8_t *guest_expect_wire(struct guest guest, const char *what, const str
         if (sound == length)
             continue;
         if (tcp_readable_within(guest.fd, 0))
-            length += tcp_receive_some(guest.fd, came + length, CONTEXT_BYTES);
-        harness_fail("%s should have received %s.\nThe first difference is in byte number %zu.\n%s",
-                     guest.name, what, sound + 1, compare(wire, came, length, sound));
+            length += tcp_receive_some(guest.fd, came + length, 2 * CONTEXT_BYTES);
+        harness_fail(
+            "%s should have received %s.\nThe first difference is in byte number %zu.\n%s%s",
+            guest.name, what, sound + 1, compare(wire, came, length, sound),
+            name_publish(came, length));
     }
     story_add("%s receives %s.", guest.name, what);
     return came;

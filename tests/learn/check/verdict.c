@@ -121,7 +121,8 @@ static void print_line(const char *line, const char *builds)
         printf("\n%s\n", line);
     else if (begins_with(line, "gave up"))
         printf("The check %s\n", line);
-    else if (*line && !begins_with(line, "We ran:")) /* the story has the command */
+    else if (*line && !begins_with(line, "We ran:") && !begins_with(line, builds) &&
+             !begins_with(line, "--")) /* those are the command, which the story has told */
         puts(line);
 }
 

@@ -12,14 +12,12 @@ struct buffer record_publish(const struct message *message)
     return record;
 }
 
-struct buffer record_change(enum record_type type, const struct session *session,
-                            const char *filter, uint16_t number)
+struct buffer record_change(enum record_type type, const char *id, const char *filter,
+                            uint16_t number)
 {
     struct buffer record = {0};
-    if (!session->kept)
-        return record;
     put_byte(&record, (uint8_t)type);
-    put_text(&record, session->id);
+    put_text(&record, id);
     put_text(&record, filter);
     put_u16(&record, number);
     return record;

@@ -2,7 +2,7 @@
 #ifndef RECORD_H
 #define RECORD_H
 
-#include "session.h"
+#include "message.h"
 
 enum record_type {
     RECORD_PUBLISH = 1, /* the others are for step 09.11 */
@@ -20,11 +20,11 @@ struct record {
     uint16_t number;
 };
 
-/* Each returns the bytes of a record, for store_append. The second returns no bytes for a session
- * that is not `kept`. Pass "" and 0 where a type has no filter or no number. */
+/* Each returns the bytes of a record, for store_append. `id` is the session's client id.
+ * Pass "" and 0 where a type has no filter or no number. */
 struct buffer record_publish(const struct message *message);
-struct buffer record_change(enum record_type type, const struct session *session,
-                            const char *filter, uint16_t number);
+struct buffer record_change(enum record_type type, const char *id, const char *filter,
+                            uint16_t number);
 
 /* Decodes one. A message's payload points into the reader's bytes. */
 struct record record_read(struct reader *reader);

@@ -7,8 +7,8 @@
 /* Opens the log in this folder, and makes both if need be. */
 void store_open(const char *folder);
 
-/* Writes one record, unless it is empty, and frees the buffer. Until store_open has returned it
- * writes nothing, so a broker with no --data-dir keeps no log. */
+/* Writes one record, and frees the buffer. Until store_open has returned it writes nothing, so a
+ * broker with no --data-dir keeps no log. */
 void store_append(struct buffer record);
 
 #endif
