@@ -15,18 +15,18 @@ int crowd_socket(uint16_t port, bool is_narrow)
     return fd;
 }
 
-static struct peer *start_joining(const char *id, const char *properties)
+static struct peer *start_joining(const char *id, bool resumes, const char *properties)
 {
     struct peer *peer = peer_on(crowd_socket(world->port, false), WIRE_MQTT_5);
     peer_send_connect(peer, (struct wire_connect){.id = id,
-                                                  .keep_session = true,
+                                                  .keep_session = resumes,
                                                   .properties = notation_properties(properties)});
     return peer;
 }
 
 struct peer *crowd_join(const char *id, const char *properties)
 {
-    struct peer *peer = start_joining(id, properties);
+    struct peer *peer = start_joining(id, true, properties);
     const struct received *connack = peer_try_reply(peer);
     if (connack == NULL || connack->code != 0)
         peer_drop(peer);
@@ -34,15 +34,17 @@ struct peer *crowd_join(const char *id, const char *properties)
     return peer;
 }
 
+/* A message that has been sent never expires. So each session starts clean, and can be sent only
+ * one while it is connected. */
 void crowd_enrol(const char *name, size_t count, const char *filter, unsigned expiry_seconds)
 {
-    const char *expiry = scratch_printf("session-expiry=%u", expiry_seconds);
+    const char *asked = scratch_printf("receive-maximum=1 session-expiry=%u", expiry_seconds);
     const char *subscribe = scratch_printf("82 00 01 [] <%s> 01", filter);
     struct peer *peers[ENROLLED_AT_ONCE];
     for (size_t done = 0; done < count; done += ENROLLED_AT_ONCE) {
         const size_t batch = count - done < ENROLLED_AT_ONCE ? count - done : ENROLLED_AT_ONCE;
         for (size_t i = 0; i < batch; i++) {
-            peers[i] = start_joining(scratch_printf("%s-%zu", name, done + i), expiry);
+            peers[i] = start_joining(scratch_printf("%s-%zu", name, done + i), false, asked);
             peer_send(peers[i], subscribe);
         }
         for (size_t i = 0; i < batch; i++) {
