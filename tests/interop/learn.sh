@@ -108,7 +108,7 @@ planted_bugs() {
     planted 05.1 server.c 's/while (readable &&/if (readable \&\&/' '[edge-not-drained]'
     planted 07.2 mailbox.c '/eventfd_read/d; s/^    while (tasks.first/    eventfd_read(mailbox->fd, \&count);\n&/' \
         'a task that is posted while the loop collects'
-    planted 09.14 server.c '/^    store_sync/d; s/^    flush_pending();/&store_sync();/' '[early-ack]'
+    planted 09.14 server.c '/store_sync/d; s/^    flush_pending();/&store_sync();/' '[early-ack]'
     if [ -s build/plain/learn/thread.flags ]; then
         planted 08.4 mqtt.c '/pthread_mutex_.*lock(/d' 'ThreadSanitizer: data race'
     fi

@@ -28,9 +28,14 @@ static void shares_a_sync(void)
     for (int i = 0; i < CLIENTS; i++)
         guest_expect_wire(guests[i], "10 PUBACKs", &acks, NULL);
     size_t syncs = calls_count(server, CALL_SYNC, DESCRIPTOR_FILE) - before;
-    if (syncs > MOST_SYNCS || calls_last(server, CALL_WRITE, DESCRIPTOR_FILE).writes_through)
-        harness_fail("Your server waited for the disk again and again for 100 messages that one "
-                     "turn had found. One sync would do.");
+    if (calls_last(server, CALL_WRITE, DESCRIPTOR_FILE).writes_through)
+        harness_fail(
+            "Your log is opened with O_SYNC or O_DSYNC, so every write waits for the disk.");
+    if (syncs > MOST_SYNCS)
+        harness_fail(
+            "Your server synced %zu times for 100 messages that one turn had found, where once "
+            "would do. Does it sync, or send, before it has read from all ten clients?",
+            syncs);
 }
 
 static void rests(void)
