@@ -5,6 +5,7 @@
 # Exit status: 0 started or passed, 1 the check failed, 2 anything else.
 set -eu
 cd "$(dirname "$0")/../.."
+. tests/learn/pages.sh
 
 stage=$1
 name=${2:-}
@@ -16,7 +17,7 @@ again="make exercise STAGE=$number NAME=$name"
 
 list() {
     for task in "$stage"/exercises/*/README.md; do
-        printf '  %-18s %s\n' "$(basename "${task%/*}")" "$(sed -n '1s/^# //p' "$task")"
+        printf '  %-18s %s\n' "$(basename "${task%/*}")" "$(sed -n '1s/^# //p' "$(localized "$task")")"
     done
     echo "Start one with: make exercise STAGE=$number NAME=..."
 }
@@ -34,7 +35,8 @@ begin() {
         exit 2
     fi
     mv "$copy.new" "$copy"
-    cat "$exercise/README.md" - <<END
+    plain_text "$(localized "$exercise/README.md")"
+    cat <<END
 
 Your copy is $copy. Delete it to start afresh.
   Build it:      make -C $copy
@@ -73,7 +75,7 @@ check() {
     if run_check "$copy/build/checked/server"; then
         echo "$name: passed."
     else
-        echo "$name: not yet. The task is in $exercise/README.md, and your copy in $copy."
+        echo "$name: not yet. The task is in $(localized "$exercise/README.md"), and your copy in $copy."
         exit 1
     fi
 }
