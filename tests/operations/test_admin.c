@@ -84,11 +84,9 @@ Test(admin, a_relative_backup_path_starts_at_the_callers_folder)
 {
     struct process *broker = start_broker();
     const char *here = scratch_folder();
+    const char *script = "s=$(realpath \"$0\"); cd \"$1\"; \"$s\" --data-dir \"$2\" --backup copy";
     process_expect_success(
-        process_run("sh", WORDS("-c",
-                                "server=$(realpath \"$0\"); cd \"$1\"; \"$server\" "
-                                "--data-dir \"$2\" --backup copy",
-                                stage_server_path(9), here, data)));
+        process_run("sh", WORDS("-c", script, stage_server_path(9), here, data)));
     cr_assert_eq(access(scratch_printf("%s/copy", here), F_OK), 0);
     process_stop(broker);
 }
