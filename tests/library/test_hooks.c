@@ -297,3 +297,37 @@ Test(hooks, a_shutdown_with_questions_open_acknowledges_none_of_them)
     process_stop(puppet);
     cr_assert_null(peer_try_reply(device));
 }
+
+/* Starts the puppet, and returns a client "a" that a full queue throttles. So the broker defers
+ * whatever that client publishes next. */
+static struct peer *start_with_throttled_client(void)
+{
+    enum {
+        QUEUE_BYTES = 65536
+    };
+    puppet_start(WORDS("--threads", "1", "--max-queue-bytes", scratch_printf("%d", QUEUE_BYTES),
+                       "--stall-seconds", "600", "--shutdown-seconds", "60"));
+    device_subscribe(device_connect(puppet->port, "idler"), "full", 1);
+    struct peer *device = puppet_client("a");
+    cr_assert_eq(peer_try_publish(device,
+                                  (struct wire_message){
+                                      .topic = "full",
+                                      .payload = scratch_allocate(QUEUE_BYTES),
+                                      .length = QUEUE_BYTES,
+                                      .qos = 1,
+                                  }),
+                 0);
+    peer_send_publish(device, (struct wire_message){.topic = "full", .payload = "more", .qos = 1});
+    return device;
+}
+
+Test(hooks, a_shutdown_asks_about_every_message_of_a_throttled_client)
+{
+    struct peer *device = start_with_throttled_client();
+    send_to_hook(device, "pool 1", 0);
+    send_to_hook(device, "pool 2", 0);
+    peer_ping(device);
+    cr_assert_str_eq(puppet_story("publish by a: hook/t "), "");
+    process_stop(puppet);
+    cr_assert_str_eq(puppet_story("publish by a: hook/t "), "pool 1;pool 2;");
+}

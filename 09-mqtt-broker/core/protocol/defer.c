@@ -13,8 +13,8 @@
 enum {
     MAX_BYTES_AHEAD_OF_DISK = 64 * 1024 * 1024,
     PACKETS_PER_TURN = 1024,
-    NEGLIGIBLE_WORK =
-        64, /* the size of a read is limit enough for packets that cause this little */
+    /* Work this small is not counted. A whole read of such packets still takes little time. */
+    NEGLIGIBLE_WORK = 64,
 };
 
 /* A slow disk holds up only the clients that are waiting for it. The others add nothing to it. */
@@ -74,8 +74,7 @@ bool defer_if_needed(struct connection *connection, const struct packet *packet)
     return true;
 }
 
-/* This may close the connection, and that frees `waiting`. So callers ask has_deferred each time.
- */
+/* This may close the connection, which frees `waiting`. So callers ask has_deferred each time. */
 static void act_on_oldest(struct connection *connection)
 {
     struct deferred_packet *oldest = deferred_input_pop(&connection->waiting->input);
@@ -88,6 +87,12 @@ static void act_on_oldest(struct connection *connection)
 
 void defer_resume(struct connection *connection)
 {
+    /* A shutdown has drained the connection already, but only as far as its first question to the
+     * message hook. It will not wait for a throttle to end, so the rest must not either. */
+    if (connection->worker->stopping) {
+        defer_drain(connection);
+        return;
+    }
     if (connection->waiting != NULL)
         connection->waiting->work = 0;
     if (has_filter_job(connection))
