@@ -331,3 +331,18 @@ Test(hooks, a_shutdown_asks_about_every_message_of_a_throttled_client)
     process_stop(puppet);
     cr_assert_str_eq(puppet_story("publish by a: hook/t "), "pool 1;pool 2;");
 }
+
+Test(hooks, a_take_over_waits_for_the_messages_of_a_throttled_client_too)
+{
+    fake_clock_start(FAKE_CLOCK_STILL);
+    struct peer *first = start_with_throttled_client();
+    send_to_hook(first, "later", 0);
+    peer_ping(first);
+    struct peer *second = peer_on(tcp_connect(puppet->port), WIRE_MQTT_5);
+    peer_send_connect(second, (struct wire_connect){.id = "a"});
+    puppet_answer(1, "accept");
+    peer_expect(watcher, "hook/t", "later");
+    fake_clock_advance(100);
+    cr_assert_eq(peer_await_connack(second)->code, 0);
+    process_stop(puppet);
+}

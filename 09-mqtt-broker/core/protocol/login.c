@@ -11,6 +11,7 @@
 #include "core/protocol/authenticate.h"
 #include "core/protocol/closing.h"
 #include "core/protocol/connack.h"
+#include "core/protocol/defer.h"
 #include "core/protocol/presence.h"
 #include "core/routing/sys_events.h"
 #include "core/session/session_lifecycle.h"
@@ -171,8 +172,7 @@ static struct fault check_will(const struct worker *worker, const struct connect
     return authorize_is_denial(fault) ? no_fault : fault;
 }
 
-/* These checks come before the take-over, so that a client which is refused has disturbed nobody.
- */
+/* These checks come before the take-over, so that a refused client has disturbed nobody. */
 static struct fault check_on_owner(const struct connection *connection,
                                    const struct session *existing)
 {
@@ -274,6 +274,19 @@ static void retry_takeover(struct timer *timer)
     login_arrived(CONTAINER_OF(timer, struct login, takeover_retry)->authentication.connection);
 }
 
+/* Acts on what the client has sent, whether it is deferred or still unread. It stops at the first
+ * message that the hook does not answer at once. */
+static void catch_up(struct connection *old)
+{
+    struct channel *channel = connection_channel(old);
+    defer_drain(old);
+    reading_update(old);
+    if (!waiting_has_question(old) && channel_is_reading(channel)) {
+        channel_drain_input(channel);
+        defer_drain(old);
+    }
+}
+
 /* The old connection may have messages that the message hook has yet to answer. A take-over would
  * drop them, so we give them a moment. If this returns true, login_arrived will be called again. */
 static bool waits_for_old_connection(struct connection *connection)
@@ -284,9 +297,8 @@ static bool waits_for_old_connection(struct connection *connection)
         worker->has_message_hook ? session_find(worker, login->connect.client_id) : NULL;
     if (session == NULL || session->connection == NULL)
         return false;
-    const struct connection *old = session->connection;
-    if (!waiting_has_question(old) && channel_is_reading(connection_channel(old)))
-        channel_drain_input(connection_channel(old)); /* its last messages may still be unread */
+    struct connection *old = session->connection;
+    catch_up(old);
     if (!waiting_has_question(old))
         return false;
     const uint64_t now_ms = clock_monotonic_ms();
@@ -301,14 +313,21 @@ static bool waits_for_old_connection(struct connection *connection)
 
 void login_arrived(struct connection *connection)
 {
-    if (connection->state != CONNECTION_LOGGING_IN || waits_for_old_connection(connection))
+    if (connection->state != CONNECTION_LOGGING_IN)
         return;
     struct worker *worker = connection->worker;
     const struct connect *connect = &connection->login->connect;
+    struct fault fault = check_on_owner(connection, session_find(worker, connect->client_id));
+    if (fault.rule == NULL && waits_for_old_connection(connection))
+        return;
+
+    /* That call may have read from the old connection, and a read can end it and its session. When
+     * memory is short, a read can also close this connection (shedding.h). So we look again. */
+    if (connection->state != CONNECTION_LOGGING_IN)
+        return;
     const struct session *existing = session_find(worker, connect->client_id);
     struct connection *old = existing != NULL ? existing->connection : NULL;
 
-    struct fault fault = check_on_owner(connection, existing);
     /* A take-over may go past the limit for a moment, since it is about to free a slot. */
     const bool is_exempt = old != NULL || connection->policy->is_internal;
     if (fault.rule == NULL && !broker_take_connection_slot(worker->broker, is_exempt))
