@@ -207,7 +207,7 @@ void ninemq_log(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    reactor_log("%s", line);
+    reactor_log_at(REACTOR_LOG_INFO, "%s", line);
 }
 
 /* ---- The phases */

@@ -167,7 +167,8 @@ void ninemq_send(struct ninemq *broker, const char *client_id, const struct nine
 void ninemq_disconnect(struct ninemq *broker, const char *client_id, ninemq_completion *completion,
                        void *context);
 
-/* Any thread. Adds a line to the broker's log without blocking, with control characters escaped. */
+/* Any thread. Adds a line to the broker's log without blocking, with control characters escaped.
+ * Its level is `info`, so a stricter --log-level leaves it out. */
 void ninemq_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* ---- Start and stop

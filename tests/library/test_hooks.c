@@ -346,3 +346,10 @@ Test(hooks, a_take_over_waits_for_the_messages_of_a_throttled_client_too)
     cr_assert_eq(peer_await_connack(second)->code, 0);
     process_stop(puppet);
 }
+
+Test(hooks, a_programs_log_lines_are_not_called_errors)
+{
+    puppet_start(NULL);
+    process_stop(puppet);
+    cr_assert_eq(process_count_log(puppet, "info    stopping;"), 1);
+}
