@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 enum {
-    HOOK_POLL_US = 2000,
+    POLL_US = 2000,
 };
 
 static void limit_buffers(struct worker *worker)
@@ -119,7 +119,26 @@ static void wait_for_message_hook(struct broker *broker, uint64_t deadline_ms)
         broker_on_each_worker_with(broker, check_questions, &all_answered);
         if (all_answered && hook_jobs_messages_are_done(broker))
             return;
-        usleep(HOOK_POLL_US);
+        usleep(POLL_US);
+    }
+}
+
+static void check_disk(struct worker *worker, void *context)
+{
+    bool *all_durable = context;
+    *all_durable &= persist_is_durable(worker, persist_sync_now(worker));
+}
+
+/* Lets the last messages be acknowledged. Without that, their publishers would send them again
+ * after the restart, although we have them. */
+static void wait_for_disk(struct broker *broker, uint64_t deadline_ms)
+{
+    while (!broker->store_has_failed && clock_monotonic_ms() < deadline_ms) {
+        bool all_durable = true;
+        broker_on_each_worker_with(broker, check_disk, &all_durable);
+        if (all_durable)
+            return;
+        usleep(POLL_US);
     }
 }
 
@@ -142,6 +161,7 @@ int broker_stop(struct broker *broker)
     broker_on_each_worker(broker, stop_publishing);
     wait_for_message_hook(broker, deadline);
     wait_for_commits(broker);
+    wait_for_disk(broker, deadline);
     broker_on_each_worker(broker, disconnect_clients);
     wait_for_message_hook(broker, deadline); /* this and the next are for the wills */
     wait_for_commits(broker);

@@ -6,6 +6,7 @@
 
 #include <criterion/criterion.h>
 #include <errno.h>
+#include <signal.h>
 
 static struct disk *disk;
 static struct process *broker;
@@ -282,4 +283,21 @@ Test(slow_disk, after_a_failed_sync_the_broker_exits_without_the_acknowledgement
     cr_assert_eq(process_wait(broker), 1);
     cr_assert_eq(process_count_log(broker, "cannot sync"), 1);
     cr_assert_eq(disk->events[disk->event_count - 1].action, DISK_FAILED_SYNC);
+}
+
+Test(slow_disk, a_shutdown_waits_for_the_sync_and_then_acknowledges)
+{
+    process_stop(broker);
+    broker = disk_start_broker(WORDS("--threads", "1", "--shutdown-seconds", "60"));
+    struct peer *publisher = broker_visit(broker);
+    struct peer *subscriber = broker_visit(broker);
+    peer_subscribe(subscriber, "t", 0);
+    disk->sync_microseconds = 300000;
+    const uint16_t id = peer_send_publish(
+        publisher,
+        (struct wire_message){.topic = "t", .payload = "last", .qos = 1, .retain = true});
+    peer_expect(subscriber, "t", "last");
+    process_signal(broker, SIGTERM);
+    peer_expect_reply(publisher, WIRE_PUBACK, id);
+    process_expect_success(broker);
 }

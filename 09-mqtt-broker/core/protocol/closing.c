@@ -125,7 +125,9 @@ void connection_stop_input(struct connection *connection)
 
 void connection_shut_down(struct connection *connection)
 {
-    if (connection->state == CONNECTION_ATTACHED)
+    if (connection->state == CONNECTION_ATTACHED) {
+        reply_send_ready(connection);
         sender_flush(connection->session);
+    }
     connection_close(connection, (struct fault){REASON_SHUTTING_DOWN, "shutdown"});
 }

@@ -20,7 +20,8 @@ void connection_drain_and_close(struct connection *connection, struct fault why)
 void connection_close_when_answered(struct connection *connection);
 
 /* The two steps of a shutdown, once the worker is stopping. The first acts on the deferred packets
- * and stops reading. The second sends as much as the client's window allows, and closes. */
+ * and stops reading. The second sends the replies that are ready and as many messages as the
+ * client's window allows, and closes. */
 void connection_stop_input(struct connection *connection);
 void connection_shut_down(struct connection *connection);
 

@@ -21,6 +21,7 @@ struct broker {
 
     /* Written by persist.c. */
     struct store *store; /* NULL without --data-dir */
+    atomic_bool store_has_failed;
 
     /* Written by lifecycle.c. */
     atomic_bool stopping; /* each worker has its own flag too, which is set later */

@@ -49,7 +49,8 @@ static void on_progress(void *broker)
 
 static void on_failure(void *context)
 {
-    const struct broker *broker = context;
+    struct broker *broker = context;
+    broker->store_has_failed = true;
     broker->store_failed(broker->handle);
 }
 
