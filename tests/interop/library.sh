@@ -25,6 +25,7 @@ c++ -Wall -Werror -o both both.cpp $(pkg-config --cflags --libs ninemq ninestep-
 [ "$(./both 2>&1 | grep -c 'one\|two')" = 2 ] || fail "the C++ program did not log"
 
 devices="a b c d"
+# shellcheck disable=SC2094 # the file has the name of the variable
 for device in $devices; do echo "$device token-$device"; done >devices
 
 # Sends the numbers from 1 up. Each is its own packet id, which -d prints with its PUBACK.

@@ -234,8 +234,7 @@ static struct session *open_session(struct worker *worker, const struct connect 
 static void set_will_if_granted(const struct connection *connection, const struct publish *will)
 {
     struct session *session = connection->session;
-    const struct fault fault =
-        authorize_publish(session->worker, session_identity(session), will->topic);
+    const struct fault fault = session_may_publish(session, will->topic);
     if (fault.rule == NULL)
         will_set(session, will);
     else

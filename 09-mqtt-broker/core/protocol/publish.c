@@ -35,11 +35,11 @@ bool publish_has_room_for(struct worker *worker, const struct message_content *c
 
 /* A plain QoS 0 message is not refused for lack of memory, because most subscribers can be sent it
  * without any. It is dropped only for those that would have had to queue it. */
-static struct fault check_publish(const struct session *session,
-                                  const struct message_content *content, bool is_delayed)
+static inline struct fault check_publish(const struct session *session,
+                                         const struct message_content *content, bool is_delayed)
 {
     struct worker *worker = session->worker;
-    const struct fault fault = authorize_publish(worker, session_identity(session), content->topic);
+    const struct fault fault = session_may_publish(session, content->topic);
     if (fault.rule != NULL)
         return fault;
     const bool frees_memory = content->retain && content->payload.length == 0;

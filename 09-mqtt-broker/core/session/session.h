@@ -93,6 +93,14 @@ static inline bool session_may_read(const struct session *session, struct span t
            authorize_read(session->worker, session_identity(session), topic);
 }
 
+/* The same goes for every publish. */
+static inline struct fault session_may_publish(const struct session *session, struct span topic)
+{
+    const struct worker *worker = session->worker;
+    return worker->checks_topics ? authorize_publish(worker, session_identity(session), topic)
+                                 : authorize_topic(worker->limits, topic);
+}
+
 struct session *session_find(const struct worker *worker, struct span client_id);
 
 /* Makes an offline session, in memory only. session_attach or session_go_offline comes next. */

@@ -127,8 +127,7 @@ void will_publish(struct session *session)
     if (will == NULL)
         return;
     /* It was allowed at the CONNECT, but the rules may have been reloaded since. */
-    const struct fault fault =
-        authorize_publish(session->worker, session_identity(session), will->message->topic);
+    const struct fault fault = session_may_publish(session, will->message->topic);
     if (fault.rule != NULL) {
         log_limited(REACTOR_LOG_WARNING, "", "client \"%.*s\": will refused: %s",
                     SPAN_ARGUMENTS(session_client_id(session)), fault.rule);

@@ -100,7 +100,7 @@ bool authorize_is_denial(struct fault fault)
     return fault.rule == denied_by_file || fault.rule == denied_by_program;
 }
 
-static struct fault check_own_rules(const struct limits *limits, struct span topic)
+struct fault authorize_topic(const struct limits *limits, struct span topic)
 {
     if (topic_is_deeper_than(topic, (size_t)limits->topic_levels))
         return (struct fault){REASON_BAD_TOPIC, too_deep};
@@ -111,12 +111,12 @@ static struct fault check_own_rules(const struct limits *limits, struct span top
 
 const char *broker_check_topic(const struct broker *broker, struct span topic)
 {
-    return check_own_rules(&broker->settings->limits, topic).rule;
+    return authorize_topic(&broker->settings->limits, topic).rule;
 }
 
 struct fault authorize_publish(const struct worker *worker, struct identity who, struct span topic)
 {
-    const struct fault fault = check_own_rules(worker->limits, topic);
+    const struct fault fault = authorize_topic(worker->limits, topic);
     if (fault.rule == NULL && !is_granted(worker, who, NINEMQ_PUBLISH, topic))
         return denial(worker);
     return fault;

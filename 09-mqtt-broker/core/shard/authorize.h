@@ -36,6 +36,9 @@ enum session_right authorize_session(const struct worker *worker, struct span ow
 /* Whether this client id, or this shared group's name, is kept for internal clients. */
 bool authorize_is_internal(const struct worker *worker, struct span name);
 
+/* The broker's own rules alone, which are the same for every client. */
+struct fault authorize_topic(const struct limits *limits, struct span topic);
+
 /* `topic` comes without its $delayed prefix. */
 struct fault authorize_publish(const struct worker *worker, struct identity who, struct span topic);
 
