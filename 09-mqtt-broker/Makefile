@@ -21,7 +21,7 @@ $(OUT)/server: $(OBJECTS)
 # ninemq_ (and a helper of 32-bit x86) stay visible. So a program may have its own table_insert. With
 # link-time optimisation, gcc has to be told to make machine code at this step.
 OBJCOPY ?= objcopy
-NATIVE = $(shell $(CC) -flinker-output=nolto-rel -E - </dev/null >/dev/null 2>&1 && \
+NATIVE = $(shell $(CC) -w -flinker-output=nolto-rel -E - </dev/null >/dev/null 2>&1 && \
     echo -flinker-output=nolto-rel)
 
 library: $(OUT)/build/libninemq.a
