@@ -3,6 +3,7 @@
 
 #include <criterion/criterion.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -35,11 +36,24 @@ static struct piped start_piped(int stage)
     return piped;
 }
 
-/* Each of these connections breaks a rule, and gets a line that cites it. */
+static int connect_from(uint32_t host, uint16_t port)
+{
+    const struct sockaddr_in from = {.sin_family = AF_INET, .sin_addr = {htonl(host)}};
+    const struct sockaddr_in to = {
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    const int fd = (int)harness_must(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
+    harness_must(bind(fd, (const struct sockaddr *)&from, sizeof from), "bind");
+    harness_must(connect(fd, (const struct sockaddr *)&to, sizeof to), "connect");
+    harness_must(fcntl(fd, F_SETFL, O_NONBLOCK), "fcntl");
+    return fd;
+}
+
+/* Each of these connections breaks a rule, and gets a line that cites it. Each comes from its own
+ * loopback address, because the broker limits repeated lines about one host. */
 static void cause_lines(const struct process *server)
 {
-    for (int i = 0; i < CAUSED_LINES; i++) {
-        struct device *device = device_on(tcp_connect(server->port));
+    for (uint32_t i = 0; i < CAUSED_LINES; i++) {
+        struct device *device = device_on(connect_from(INADDR_LOOPBACK + i, server->port));
         device_send_hex(device, "c0 00");
         tcp_expect_closed(device->fd);
     }
