@@ -24,10 +24,10 @@ for version in 1 2; do
     await "a publish through HAProxy" mosquitto_pub "$@" -P secret -q 1 -r -m "v$version"
     [ "$(mosquitto_sub "$@" -P secret -C 1 -W 20)" = "v$version" ] || fail "the message was lost"
     ! mosquitto_pub "$@" -P wrong -n 2>/dev/null || fail "a wrong password was taken"
-    await "the device's address in the log" grep "^127.0.1.$version:.*password" "$work/broker.log"
+    await "the device's address in the log" grep " 127.0.1.$version:.*password" "$work/broker.log"
     crash haproxy
 done
 
 stop broker
-! grep '^127.0.0.1:' "$work/broker.log" || fail "health checks were logged as faults"
+! grep -E 'Z [a-z]+ +127.0.0.1:' "$work/broker.log" || fail "health checks were logged as faults"
 echo "through TLS and both PROXY versions, the broker saw each device's own address"

@@ -110,7 +110,7 @@ planted_bugs() {
         'a task that is posted while the loop collects'
     planted 09.14 server.c '/store_sync/d; s/^    flush_pending();/&store_sync();/' '[early-ack]'
     if [ -s build/plain/learn/thread.flags ]; then
-        planted 08.4 mqtt.c '/pthread_mutex_.*lock(/d' 'ThreadSanitizer: data race'
+        planted 08.4 mqtt.c 's/pthread_mutex_[un]*lock(/(void)(/' 'ThreadSanitizer: data race'
     fi
 }
 
