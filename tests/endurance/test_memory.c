@@ -169,6 +169,26 @@ Test(memory, those_with_the_most_unfinished_input_are_closed_and_the_rest_are_se
     process_stop(broker);
 }
 
+Test(memory, logins_that_wait_for_their_password_check_count_as_input)
+{
+    /* Ten million rounds, so no check ends during the test. No password fits this hash. */
+    const char *passwords =
+        scratch_file(scratch_printf("slow:$7$10000000$AAAAAAAAAAAAAAAA$%.86s==\n",
+                                    (char *)memset(scratch_allocate(87), 'A', 86)));
+    struct process *broker = start(WORDS("--password-file", passwords, "--allow-anonymous"));
+    struct peer *publisher = visit(broker);
+    struct wire wire = {0};
+    wire_put_connect(&wire, (struct wire_connect){.user = "slow",
+                                                  .password = "wrong",
+                                                  .will = sized("wills", LARGE, "")});
+    for (size_t sent = 0; sent < 3 * LIMIT; sent += wire.length) {
+        tcp_try_send(tcp_connect(broker->port), wire.bytes, wire.length);
+        peer_publish(publisher, "news", "still accepted", 1);
+    }
+    process_await_log(broker, "holds the most unacknowledged input");
+    cr_assert_eq(knock(broker), 0);
+}
+
 Test(memory, topic_aliases_count_as_a_connections_input)
 {
     struct process *broker = start(WORDS("--threads", "1"));

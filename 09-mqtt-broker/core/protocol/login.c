@@ -36,6 +36,7 @@ struct login {
     uint64_t takeover_deadline_ms; /* 0 until it has had to wait */
     struct connect connect;
     char assigned_id[ASSIGNED_ID_SIZE];
+    size_t length;
     uint8_t bytes[];
 };
 
@@ -48,7 +49,13 @@ static struct login *login_new(const struct packet *packet)
     uint8_t *bytes = login->bytes;
     decode_packet(span_copy(&bytes, packet->bytes), MQTT_UNKNOWN, &copy);
     login->connect = copy.connect;
+    login->length = packet->bytes.length;
     return login;
+}
+
+size_t login_size(const struct login *login)
+{
+    return sizeof *login + login->length;
 }
 
 void login_free(struct login *login)

@@ -17,6 +17,9 @@ void login_begin(struct connection *connection, const struct packet *packet, str
 /* Step 4, once the channel has arrived on its owner loop. */
 void login_arrived(struct connection *connection);
 
+/* The memory that a login holds while it waits. */
+size_t login_size(const struct login *login);
+
 void login_free(struct login *login); /* takes NULL */
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/account.h"
 #include "core/client/waiting.h"
+#include "core/protocol/login.h"
 #include "core/protocol/subscribe.h"
 #include "core/shard/broker.h"
 #include "core/shard/upcalls.h"
@@ -14,7 +15,7 @@ enum {
     SIZE_CLASSES = 64,
     SMALLEST_SHARE = 256 * 1024, /* one read */
     ORDINARY_ALIAS_BYTES = 4096, /* these do not count, or every client with an alias would */
-    STRANGER_BYTES = 512,        /* a connection with no CONNECT yet is itself unacknowledged */
+    STRANGER_BYTES = 512,        /* a connection that is not let in yet is itself unacknowledged */
     RECHECK_MS = 10,
 };
 
@@ -41,6 +42,8 @@ static uint64_t held_by(const struct connection *connection, const struct decode
     uint64_t bytes = connection->unread_replies;
     if (connection->state == CONNECTION_AWAITING_CONNECT)
         bytes += STRANGER_BYTES;
+    if (connection->state == CONNECTION_LOGGING_IN)
+        bytes += STRANGER_BYTES + login_size(connection->login);
     if (frames != NULL && frames->held != NULL)
         bytes += frames->held->capacity;
     if (connection->waiting != NULL)

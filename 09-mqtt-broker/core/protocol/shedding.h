@@ -2,9 +2,10 @@
  * closed first.
  *
  * A client can make the broker hold bytes for which nothing has been promised: half a packet,
- * deferred packets, topic aliases, or replies that it does not read. Eight thousand clients that
- * each stop partway through a packet could fill the memory that way. Closing them loses nothing,
- * since a client sends again what was not acknowledged. Refusing everybody else would be worse.
+ * a CONNECT that waits for its password check, deferred packets, topic aliases, or replies that it
+ * does not read. Eight thousand clients that each stop partway through a packet could fill the
+ * memory that way. Closing them loses nothing, since a client sends again what was not
+ * acknowledged. Refusing everybody else would be worse.
  *
  * So such input may use whatever memory is free. But at --max-memory, a loop closes its largest
  * holders until it is within its part of an eighth of the limit. Functions are for the loop that
