@@ -92,7 +92,6 @@ static struct business_job *wait_for_job(struct pool_thread *self)
 static void finish_on_loop(struct task *task)
 {
     struct business_job *job = CONTAINER_OF(task, struct business_job, task);
-    job->channel.loop->jobs_away--;
     job->done(job, channel_from_handle(job->channel));
 }
 
@@ -110,7 +109,11 @@ static void *run_jobs(void *context)
         pthread_mutex_unlock(&pool->lock);
         job->work(job);
         REACTOR_TRACE("handoff", "a finished job, back to its loop");
-        event_loop_post(job->channel.loop, &job->task);
+        /* The loop may run the task, and free the job, before event_loop_post has returned. The
+         * count goes down only afterwards, so that a shutdown cannot free the loop under us. */
+        struct event_loop *loop = job->channel.loop;
+        event_loop_post(loop, &job->task);
+        loop->jobs_away--;
         pthread_mutex_lock(&pool->lock);
     }
     pthread_mutex_unlock(&pool->lock);

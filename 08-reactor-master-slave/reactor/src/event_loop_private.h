@@ -54,6 +54,7 @@ struct event_loop {
     /* Other threads write these two, so they keep off the cache lines that the loop works in. */
     struct task_inbox inbox;
     _Atomic bool sleeping;
+    _Atomic size_t jobs_away; /* those that a business pool has yet to post back to this loop */
     char padding[CACHE_LINE_SIZE];
 
     /* Fixed before the thread starts. */
@@ -70,7 +71,6 @@ struct event_loop {
     uint64_t now_ns;
     uint64_t quiet_until_ns; /* no warning about a hog before this */
     uint64_t tasks_run;
-    size_t jobs_away; /* with a business pool, which will post each of them back to this loop */
     struct task_list tasks;
     struct task_list tail_tasks;
     struct timer_heap timers;
