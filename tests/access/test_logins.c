@@ -120,9 +120,11 @@ static struct device **start_login_storm(struct guarded broker)
 /* Else the pool would work only for clients that gave up long ago, and nobody would get in. */
 Test(logins, one_that_has_waited_for_the_connect_timeout_is_refused_without_a_hash)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     const struct guarded broker =
         guarded_start("", WORDS("--threads", "1", "--connect-timeout", "2"));
     struct device **bobs = start_login_storm(broker);
+    fake_clock_advance(2001);
     int unhashed = 0;
     for (int i = 0; i < STORM_SIZE; i++) {
         struct wire connack = device_expect(bobs[i], WIRE_CONNACK);

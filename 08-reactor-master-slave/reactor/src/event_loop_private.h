@@ -51,7 +51,7 @@ enum loop_phase {
 };
 
 struct event_loop {
-    /* Other threads write these two, so they keep off the cache lines that the loop works in. */
+    /* Other threads write these three, so they keep off the cache lines that the loop works in. */
     struct task_inbox inbox;
     _Atomic bool sleeping;
     _Atomic size_t jobs_away; /* those that a business pool has yet to post back to this loop */
