@@ -174,7 +174,7 @@ static bool explain_spinning_wait(const struct inquiry *inquiry, const struct sp
     for (const struct call_watch *w = wait->watches; w < wait->watches + wait->watch_count; w++) {
         if (w->ready && !(w->ready & ~(uint32_t)(EPOLLOUT | EPOLLWRNORM)))
             writable = w;
-        else if (w->ready)
+        else if (w->ready && !(w->asked & EPOLLET)) /* an edge is news each time */
             other = w;
     }
     if (writable)

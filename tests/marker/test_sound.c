@@ -4,6 +4,7 @@
 #include "marker/provoke.h"
 
 #include <criterion/criterion.h>
+#include <signal.h>
 
 static void expect_no_diagnosis(struct recorder *server)
 {
@@ -57,4 +58,17 @@ Test(sound, stages_04_to_06_get_no_diagnosis)
 Test(sound, stages_07_to_09_get_no_diagnosis)
 {
     try_stages(7, 9);
+}
+
+/* While a shutdown waits for a client to read, the main thread wakes each loop every millisecond.
+ */
+Test(sound, a_loop_that_another_thread_keeps_waking_is_not_spinning)
+{
+    struct recorder *server = marker_start(
+        stage_server_path(9), WORDS("--mode", "echo", "--shutdown-seconds", "60"), NULL);
+    fill_up(server);
+    process_signal(server->process, SIGTERM);
+    deadline_sleep_ms(1000); /* so that there are many wake-ups to judge */
+    expect_no_diagnosis(server);
+    process_kill(server->process);
 }
