@@ -25,8 +25,8 @@ struct record {
     uint32_t payload_length;
 };
 
-/* A batch can be on only one list at a time, so each receiver gets an envelope that points to it.
- */
+/* A batch can be on only one list at a time, so each receiver gets an envelope that points
+ * to it. */
 struct envelope {
     struct list link; /* in one inbox */
     struct batch *batch;

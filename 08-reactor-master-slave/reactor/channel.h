@@ -2,8 +2,8 @@
  *
  * Only the thread of the channel's loop may touch it; others hold a channel_handle. No function
  * here calls a handler's inbound side or a future before it returns, except channel_drain_input,
- * and a channel is freed only between callbacks. So any callback may write to or close any channel.
- */
+ * and a channel is freed only between callbacks. So any callback may write to or close
+ * any channel. */
 #ifndef REACTOR_CHANNEL_H
 #define REACTOR_CHANNEL_H
 

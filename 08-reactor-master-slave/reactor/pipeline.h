@@ -4,8 +4,8 @@
  *     socket <- first <- ... <- last              writes
  *
  * The tail drops messages, closes on CHANNEL_INPUT_ENDED and on idleness, and logs and closes on an
- * error. Everything here runs on the channel's loop. Messages are borrowed until the call returns.
- */
+ * error. Everything here runs on the channel's loop. Messages are borrowed until the
+ * call returns. */
 #ifndef REACTOR_PIPELINE_H
 #define REACTOR_PIPELINE_H
 

@@ -7,8 +7,8 @@
 
 #include <stdlib.h>
 
-/* The lines before the first `user` line are for anonymous clients, and are kept under the name "".
- */
+/* The lines before the first `user` line are for anonymous clients, and are kept under the
+ * name "". */
 struct acl_user {
     struct table_link link;
     struct acl_user *older;

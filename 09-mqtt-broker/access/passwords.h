@@ -23,8 +23,8 @@ bool passwords_have_user(const struct passwords *passwords, struct span user);
 /* Hashing is slow on purpose, to make guessing expensive. Never call this on a loop. */
 bool passwords_match(const struct passwords *passwords, struct span user, struct span password);
 
-/* Compares two versions of the file. True if the user has the same hash in both, or is in neither.
- */
+/* Compares two versions of the file. True if the user has the same hash in both, or is
+ * in neither. */
 bool passwords_agree(const struct passwords *a, const struct passwords *b, struct span user);
 
 #endif

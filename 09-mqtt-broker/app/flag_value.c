@@ -70,8 +70,8 @@ static bool set_choice(unsigned *field, struct span value, struct span choices)
     return false;
 }
 
-/* Some text, such as --server-reference, is sent to clients, so it has to be a valid MQTT string.
- */
+/* Some text, such as --server-reference, is sent to clients, so it has to be a valid
+ * MQTT string. */
 static bool is_text(struct span value)
 {
     return value.length > 0 && value.length <= UINT16_MAX && topic_check_text(value) == NULL;

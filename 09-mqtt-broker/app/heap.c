@@ -14,8 +14,8 @@
 
 enum {
     MIB = 1024 * 1024,
-    /* Memory that is not counted and not worth returning: stacks, read buffers, small free blocks.
-     */
+    /* Memory that is not counted and not worth returning: stacks, read buffers, small
+     * free blocks. */
     USUAL_SPARE = 8 * MIB,
     FASTEST_GROWTH_PER_MS = 2 * MIB,
     SHORTEST_NAP_MS = 10,

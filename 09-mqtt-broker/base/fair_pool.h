@@ -46,8 +46,8 @@ bool fair_pool_withdraw(struct fair_pool *pool, struct fair_job *job);
 /* Whether no job is waiting or running. */
 bool fair_pool_is_idle(struct fair_pool *pool);
 
-/* Waits for the jobs that are running, and ends the threads. Waiting jobs can still be withdrawn.
- */
+/* Waits for the jobs that are running, and ends the threads. Waiting jobs can still
+ * be withdrawn. */
 void fair_pool_stop(struct fair_pool *pool);
 
 /* After fair_pool_stop. Passes each job that never ran to `discard`, and returns their number. */

@@ -31,8 +31,8 @@ static struct span host_of(const char *address)
     return (struct span){(const uint8_t *)address, colon != NULL ? (size_t)(colon - address) : 0};
 }
 
-/* Returns false if the line is to be left out. Otherwise it may write a note to go after the line.
- */
+/* Returns false if the line is to be left out. Otherwise it may write a note to go after
+ * the line. */
 static bool count_repeat(uint64_t hash, char note[NOTE_SIZE])
 {
     const uint32_t now = (uint32_t)(reactor_now_ns() / REACTOR_NS_PER_SECOND);

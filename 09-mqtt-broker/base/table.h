@@ -26,8 +26,8 @@ void table_free(struct table *table); /* not the items */
 struct table_link *table_after(const struct table *table, const struct table_link *link);
 
 /* These two are for items that come from reactor_alloc and start with their link. The first is for
- * a table whose keys are numbers and serve as their own hashes. It adds a zeroed item if need be.
- */
+ * a table whose keys are numbers and serve as their own hashes. It adds a zeroed item if
+ * need be. */
 struct table_link *table_find_or_add(struct table *table, uint64_t number, size_t item_size);
 void table_free_with_items(struct table *table);
 

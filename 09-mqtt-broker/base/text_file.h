@@ -47,8 +47,8 @@ struct span text_next_word(struct span *text);
 struct span text_next_field(struct span *text, char separator);
 
 /* People who know other formats put quotes around a value, or a comment after it. Here those would
- * silently become part of the value, so we refuse them. Returns NULL, or the rule that is broken.
- */
+ * silently become part of the value, so we refuse them. Returns NULL, or the rule that
+ * is broken. */
 const char *text_check_value(struct span value);
 
 /* True for decimal digits alone, whose value is at most `highest`. */

@@ -33,8 +33,8 @@ struct span utf8_front(struct span text, size_t most)
 {
     if (text.length <= most)
         return text;
-    /* A character has up to three bytes after its first, and each of those starts with the bits 10.
-     */
+    /* A character has up to three bytes after its first, and each of those starts with the
+     * bits 10. */
     size_t length = most;
     while (length > 0 && most - length < 3 && (text.data[length] & 0xc0) == 0x80)
         length--;

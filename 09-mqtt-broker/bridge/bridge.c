@@ -1,5 +1,5 @@
-/* Puts the bridge's parts together, and keeps the remote link open: which address to try, and when.
- */
+/* Puts the bridge's parts together, and keeps the remote link open: which address to try,
+ * and when. */
 #include "bridge/bridge.h"
 
 #include "bridge/dialer.h"

@@ -1,5 +1,5 @@
-/* The names that the bridge uses on our own broker. They are in stored data, so they never change.
- */
+/* The names that the bridge uses on our own broker. They are in stored data, so they
+ * never change. */
 #ifndef BRIDGE_NAMES_H
 #define BRIDGE_NAMES_H
 

@@ -205,8 +205,8 @@ void up_sync_remote_ready(struct up_sync *sync)
     }
 }
 
-/* A repair that is cut short leaves `needs_repair` set, and starts afresh on the next connection.
- */
+/* A repair that is cut short leaves `needs_repair` set, and starts afresh on the
+ * next connection. */
 void up_sync_remote_lost(struct up_sync *sync)
 {
     event_loop_cancel(sync->uplink->remote->loop, &sync->timer);

@@ -1,5 +1,5 @@
-/* Puts new access rules in force on every loop. The main thread leads, and each loop does its part.
- */
+/* Puts new access rules in force on every loop. The main thread leads, and each loop does
+ * its part. */
 #include "core/protocol/closing.h"
 #include "core/session/member.h"
 #include "core/shard/broker.h"

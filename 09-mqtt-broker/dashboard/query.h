@@ -33,8 +33,8 @@ struct query {
     size_t limit;
     struct row_key after; /* empty for the first page */
     struct row_key row;   /* if it is not empty: only this row, with its texts whole */
-    struct row_key
-        owner; /* if it is not empty: only the subscriptions of the client with this key */
+    /* If this is not empty, only the subscriptions of the client with this key are wanted. */
+    struct row_key owner;
 };
 
 /* Returns NULL, or the rule that is broken. */

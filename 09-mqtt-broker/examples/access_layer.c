@@ -59,8 +59,8 @@ static enum ninemq_verdict authenticate(void *context, const struct ninemq_login
         bsearch(login->client.user, devices, device_count, sizeof *devices, compare_ids);
     if (device == NULL || login->password_length != strlen(device->token))
         return NINEMQ_REFUSE;
-    int difference =
-        0; /* no early exit, or the time taken would show how much of a guess is right */
+    /* There is no early exit, or the time taken would show how much of a guess is right. */
+    int difference = 0;
     for (size_t i = 0; i < login->password_length; i++)
         difference |= login->password[i] ^ device->token[i];
     return difference == 0 ? NINEMQ_ACCEPT : NINEMQ_REFUSE;

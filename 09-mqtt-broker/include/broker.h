@@ -123,8 +123,8 @@ struct client_policy {
 void broker_add_handlers(struct channel *channel, struct broker *broker,
                          const struct client_policy *policy);
 
-/* Whether a publish would fit under --max-memory. broker_publish leaves that check to its caller.
- */
+/* Whether a publish would fit under --max-memory. broker_publish leaves that check to
+ * its caller. */
 bool broker_has_room_for(struct broker *broker, struct event_loop *loop,
                          const struct message_content *content);
 
@@ -146,8 +146,8 @@ int broker_disconnect(struct broker *broker, struct span client_id);
 int broker_delete_session(struct broker *broker, struct span client_id,
                           void (*done)(void *context, int result), void *context);
 
-/* Passes a hook's late answer on, if it is still awaited. It is for the loop that the ticket names.
- */
+/* Passes a hook's late answer on, if it is still awaited. It is for the loop that the
+ * ticket names. */
 void broker_answer(struct ninemq_ticket ticket, enum ninemq_verdict verdict);
 
 /* Counts a message that the caller had to drop among the broker's dropped messages. */

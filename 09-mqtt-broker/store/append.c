@@ -29,8 +29,8 @@ static uint64_t distance_to_copy(const struct store *store, uint64_t *stored_at)
 uint64_t store_add_record(struct store *store, const struct record *record)
 {
     assert(lock_is_held(&store->lock));
-    /* After a failure a record is dropped. It still gets a position, which never becomes durable.
-     */
+    /* After a failure a record is dropped. It still gets a position, which never
+     * becomes durable. */
     const size_t before = store->pending.length;
     if (store->error == 0)
         record_encode(&store->pending, record);

@@ -9,8 +9,8 @@
 /* `chain` is 0, or the checksum of the bytes that came before. */
 uint32_t checksum_add(uint32_t chain, struct span bytes);
 
-/* The same result from tables alone. checksum_add uses this where the CPU has no CRC instruction.
- */
+/* The same result from tables alone. checksum_add uses this where the CPU has no
+ * CRC instruction. */
 uint32_t checksum_add_by_tables(uint32_t chain, struct span bytes);
 
 static inline uint32_t little_load32(const uint8_t *bytes)

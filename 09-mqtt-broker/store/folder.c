@@ -1,5 +1,5 @@
-/* Every path is relative to the folder's descriptor, so the store goes on if the folder is renamed.
- */
+/* Every path is relative to the folder's descriptor, so the store goes on if the folder
+ * is renamed. */
 #include "store/folder.h"
 
 #include "reactor/log.h"
@@ -98,8 +98,8 @@ int folder_sync_parent(const struct folder *folder)
 {
     if (faccessat(folder->fd, "..", R_OK, AT_EACCESS) == 0)
         return sync_neighbour(folder, "..");
-    /* A parent that we may enter but not list cannot be opened, so we sync its whole file system.
-     */
+    /* A parent that we may enter but not list cannot be opened, so we sync its whole
+     * file system. */
     return syncfs(folder->fd) < 0 ? folder_complain(folder, "sync", "..") : 0;
 }
 

@@ -12,8 +12,8 @@
 
 struct table_link;
 
-/* A `message` field is an index for image_message. All that hold one message have the same index.
- */
+/* A `message` field is an index for image_message. All that hold one message have the
+ * same index. */
 struct image_entry {
     struct store_entry entry;
     size_t message;

@@ -80,8 +80,8 @@ struct store {
     pthread_t compactor;
 };
 
-/* ---- append.c: with store->lock held, adds a record to the pending ones and returns its position.
- */
+/* ---- append.c: with store->lock held, adds a record to the pending ones and returns
+ * its position. */
 uint64_t store_add_record(struct store *store, const struct record *record);
 
 /* ---- threads.c */

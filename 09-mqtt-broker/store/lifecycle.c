@@ -1,5 +1,5 @@
-/* Opens and closes a store, and tells how far it has come. Opening and closing wait for the disk.
- */
+/* Opens and closes a store, and tells how far it has come. Opening and closing wait for
+ * the disk. */
 #include "store/internal.h"
 
 #include "reactor/memory.h"

@@ -143,8 +143,8 @@ int log_file_resume(struct log_file *file, const struct folder *folder, struct f
  * write to a block that it has reserved still goes through the journal. */
 void log_file_write_ahead(struct log_file *file, size_t count)
 {
-    static uint8_t
-        zeros[WRITE_AHEAD_BYTES]; /* not const, so that it takes no room in the program */
+    /* It is not const, so that it takes no room in the program's file. */
+    static uint8_t zeros[WRITE_AHEAD_BYTES];
     const uint64_t end = file->length + count;
     if (end <= file->zeros_end || file->length < WRITE_AHEAD_FROM ||
         count > WRITE_AHEAD_BYTES / 2 || file->cannot_write_ahead)

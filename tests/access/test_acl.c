@@ -113,8 +113,8 @@ static const char *random_filter(struct random *random)
     return filter;
 }
 
-/* Tries every topic one level deeper than any rule; "z" stands for the levels that no rule names.
- */
+/* Tries every topic one level deeper than any rule; "z" stands for the levels that no
+ * rule names. */
 static bool some_topic_is_readable(const struct access *access, const char *filter)
 {
     static const char *const levels[] = {"a", "c", "%c", "z"};

@@ -100,8 +100,8 @@ Test(survival, a_publish_just_before_a_close_or_a_reset_is_still_routed)
     subject_stop(server);
 }
 
-/* Echo's pending output is so small that the kernel has taken it all by the time the end is read.
- */
+/* Echo's pending output is so small that the kernel has taken it all by the time the end
+ * is read. */
 Test(survival, a_half_close_gets_pending_output_larger_than_the_kernel_holds)
 {
     subject_must_be(1, 8); /* the broker queues in the session, which ends at the close */

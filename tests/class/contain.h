@@ -1,8 +1,8 @@
 /* Runs a command that involves a student's code, within limits, and leaves none of its processes
  * behind. This guards against accidents. It is no sandbox: the code runs with the caller's rights.
  *
- * The caller must have no other children, since every process below it is taken as the student's.
- */
+ * The caller must have no other children, since every process below it is taken as
+ * the student's. */
 #ifndef CLASS_CONTAIN_H
 #define CLASS_CONTAIN_H
 

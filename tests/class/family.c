@@ -69,8 +69,8 @@ static struct member *list_processes(size_t *count)
     return all;
 }
 
-/* Moves the children of `parent` to the end of the `found` at the front, and returns the new count.
- */
+/* Moves the children of `parent` to the end of the `found` at the front, and returns the
+ * new count. */
 static size_t gather_children(struct member *all, size_t count, size_t found, pid_t parent)
 {
     for (size_t i = found; i < count; i++) {

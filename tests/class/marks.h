@@ -18,8 +18,8 @@ struct score {
     bool is_void; /* none of its tests could be judged here, so the group has no mark */
 };
 
-/* Something that went wrong at least once. The class's summary counts the students who have each.
- */
+/* Something that went wrong at least once. The class's summary counts the students who
+ * have each. */
 struct finding {
     bool is_diagnosis; /* otherwise it is the name of a test that failed */
     char name[MARKS_FINDING_BYTES];

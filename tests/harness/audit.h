@@ -1,6 +1,6 @@
 /* Decodes what a server sends on one connection, and fails the test on any packet that the
- * specification forbids there. So every test that uses a peer checks these rules on every packet.
- */
+ * specification forbids there. So every test that uses a peer checks these rules on
+ * every packet. */
 #ifndef HARNESS_AUDIT_H
 #define HARNESS_AUDIT_H
 

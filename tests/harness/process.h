@@ -82,8 +82,8 @@ void process_kill(struct process *process);
 /* "is running", "exited with status 1" or "was killed by SIGSEGV (Segmentation fault)". */
 const char *process_describe_state(struct process *process);
 
-/* The state and the last lines of log of a process, or of the latest few, for a failure's message.
- */
+/* The state and the last lines of log of a process, or of the latest few, for a
+ * failure's message. */
 const char *process_describe(struct process *process);
 const char *process_describe_all(void);
 

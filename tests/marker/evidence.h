@@ -5,8 +5,8 @@
 
 #include "recorder/recorder.h"
 
-/* A pointer to a call is NULL if there was no such call. Calls that had not returned are left out.
- */
+/* A pointer to a call is NULL if there was no such call. Calls that had not returned are
+ * left out. */
 struct connection_facts {
     const struct call *accepted, *first_read, *last_read, *last_write, *last_call;
     const struct call *end_of_input; /* the first read that returned 0 */

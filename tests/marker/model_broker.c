@@ -1,5 +1,5 @@
-/* What stage 09 adds: sessions that outlast a connection, and a log that is synced before an ack.
- */
+/* What stage 09 adds: sessions that outlast a connection, and a log that is synced before
+ * an ack. */
 #include "marker/model.h"
 
 #include "harness/harness.h"

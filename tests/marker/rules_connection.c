@@ -49,8 +49,8 @@ static bool ignores_room(const struct evidence *evidence, const struct connectio
     if (!wait || wait < write)
         return false;
 
-    /* The socket of an injected short write has room, so a server that wanted it would have had it.
-     */
+    /* The socket of an injected short write has room, so a server that wanted it would have
+     * had it. */
     if (write->injected)
         return true;
     if (wait->action == CALL_EPOLL_WAIT)
@@ -221,8 +221,8 @@ static bool is_still_open(const struct inquiry *inquiry, const struct call *acce
     return true;
 }
 
-/* A leak can make the server spin, so it need not be asleep. It has then had every chance to close.
- */
+/* A leak can make the server spin, so it need not be asleep. It has then had every chance
+ * to close. */
 bool rule_descriptor_leak(const struct inquiry *inquiry, const struct connection_facts *facts)
 {
     const struct call *told = facts->broke ? facts->broke : facts->end_of_input;

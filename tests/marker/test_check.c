@@ -40,8 +40,8 @@ static void expect_wrong_model(int server, int stage, const char *reason)
     expect_in(marks.output, reason);
 }
 
-/* 06 is an edge-triggered server, and 09 has the loops of 08, so those two pass the stage before.
- */
+/* 06 is an edge-triggered server, and 09 has the loops of 08, so those two pass the
+ * stage before. */
 Test(neighbours, the_first_five_fail_the_stage_after)
 {
     expect_wrong_model(1, 2, "and slept there");

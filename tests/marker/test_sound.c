@@ -60,8 +60,8 @@ Test(sound, stages_07_to_09_get_no_diagnosis)
     try_stages(7, 9);
 }
 
-/* While a shutdown waits for a client to read, the main thread wakes each loop every millisecond.
- */
+/* While a shutdown waits for a client to read, the main thread wakes each loop
+ * every millisecond. */
 Test(sound, a_loop_that_another_thread_keeps_waking_is_not_spinning)
 {
     struct recorder *server = marker_start(

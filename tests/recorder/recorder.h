@@ -77,8 +77,8 @@ void recorder_delay_syncs(struct recorder *recorder, uint32_t milliseconds);
 
 /* Holds a thread at the start of each read, or each write, of a connection, so that the test can
  * act at that very moment. While reads are held, recorder_allow_reads lets through calls that ask
- * for `bytes` in all, and at least one. recorder_is_holding says that a thread is waiting for it.
- */
+ * for `bytes` in all, and at least one. recorder_is_holding says that a thread is waiting
+ * for it. */
 void recorder_hold_reads(struct recorder *recorder, bool hold);
 void recorder_hold_writes(struct recorder *recorder, bool hold);
 void recorder_allow_reads(struct recorder *recorder, uint32_t bytes);

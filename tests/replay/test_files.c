@@ -1,5 +1,5 @@
-/* The two files, and the command that writes them. tests/interop/replay.sh tries the page itself.
- */
+/* The two files, and the command that writes them. tests/interop/replay.sh tries the
+ * page itself. */
 #include "harness/harness.h"
 #include "replay/director.h"
 

@@ -4,8 +4,8 @@
 int main(int argc, char **argv)
 {
     struct process *server = process_start_server(argv[argc - 1], WORDS("--mode", "mqtt"), NULL);
-    /* The client publishes to itself, more than the kernel's buffers hold, and reads nothing yet.
-     */
+    /* The client publishes to itself, more than the kernel's buffers hold, and reads
+     * nothing yet. */
     enum {
         MESSAGES = 100,
         LENGTH = 70000

@@ -50,8 +50,8 @@ static size_t decode_line(struct handler_context *context, const struct byte_sli
     return end + 1;
 }
 
-/* The rest of decoding, once the first `prefix` bytes of the input have given the frame's length.
- */
+/* The rest of decoding, once the first `prefix` bytes of the input have given the
+ * frame's length. */
 static size_t decode_after_prefix(struct handler_context *context, const struct byte_slice *input,
                                   size_t prefix, uint64_t length)
 {

@@ -1,6 +1,6 @@
 /* The log's lines about one connection (notes/operations.md). Each starts with the client's address
- * and, once that is known, its client id. Repeats are limited. They run on the connection's loop.
- */
+ * and, once that is known, its client id. Repeats are limited. They run on the
+ * connection's loop. */
 #ifndef CORE_CLIENT_CONNECTION_LOG_H
 #define CORE_CLIENT_CONNECTION_LOG_H
 
@@ -10,8 +10,8 @@
 void connection_log(const struct connection *connection, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* The three lines of its life. A refused client has no session yet, so its CONNECT supplies the id.
- */
+/* The three lines of its life. A refused client has no session yet, so its CONNECT supplies
+ * the id. */
 void connection_log_login(const struct connection *connection, struct span user, bool resumed);
 void connection_log_refused_login(const struct connection *connection,
                                   const struct connect *connect, const char *rule);

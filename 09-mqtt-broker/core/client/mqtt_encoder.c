@@ -32,8 +32,8 @@ struct outgoing {
 };
 
 /* The last small PUBLISH that this loop encoded. A message goes to all its subscribers in a row,
- * and most of them get the same bytes except for the packet id. So it is encoded once, and patched.
- */
+ * and most of them get the same bytes except for the packet id. So it is encoded once,
+ * and patched. */
 static _Thread_local struct {
     uint64_t serial;
     uint8_t flags;

@@ -11,8 +11,8 @@ struct authentication {
     struct connection *connection;
     const struct connect *connect;
 
-    /* Called once, perhaps before authenticate_begin returns, unless the connection closes first.
-     */
+    /* Called once, perhaps before authenticate_begin returns, unless the connection
+     * closes first. */
     void (*done)(struct connection *connection, struct fault fault);
 
     struct question question;

@@ -236,8 +236,8 @@ static struct session *open_session(struct worker *worker, const struct connect 
 }
 
 /* Many devices have a will that their owner cannot change, so we admit them, as mosquitto does. The
- * will is not kept at all, because one that is found in the store after a crash is sent unchecked.
- */
+ * will is not kept at all, because one that is found in the store after a crash is
+ * sent unchecked. */
 static void set_will_if_granted(const struct connection *connection, const struct publish *will)
 {
     struct session *session = connection->session;

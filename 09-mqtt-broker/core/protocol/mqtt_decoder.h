@@ -7,8 +7,8 @@
 #include "reactor/pipeline.h"
 
 /* What it passes to the next handler: a packet that has been checked, or a fault. The first packet
- * is always a CONNECT. With a fault, only the packet's type and a CONNECT's version can be trusted.
- */
+ * is always a CONNECT. With a fault, only the packet's type and a CONNECT's version can
+ * be trusted. */
 struct decoded {
     struct pipeline_message base;
     struct fault fault;

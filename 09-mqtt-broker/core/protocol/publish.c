@@ -80,8 +80,8 @@ static struct fault accept_message(struct connection *connection, struct message
     if (fault.rule != NULL)
         return fault;
 
-    /* A stored session must remember a QoS 2 id across a crash, or a resend would be routed again.
-     */
+    /* A stored session must remember a QoS 2 id across a crash, or a resend would be
+     * routed again. */
     const struct commit_extras *extras = NULL;
     struct commit_extras remember_id;
     if (content->qos == 2 && session->key != 0) {

@@ -9,8 +9,8 @@
 #include "core/shard/publication.h"
 
 /* Routing adds its work to worker->routing_work, so that callers can stop after a slice of it. The
- * unit is the time for one subscriber who needs no record in the store, some tens of nanoseconds.
- */
+ * unit is the time for one subscriber who needs no record in the store, some tens
+ * of nanoseconds. */
 enum {
     WORK_PER_PLACEMENT = 8,
     WORK_PER_SLICE = 256 * 1024,

@@ -112,8 +112,8 @@ struct ack_condition route_to_session(struct session *session, struct message *m
 
 bool route_fan_out_fits(struct worker *worker, struct span topic, int64_t room)
 {
-    /* A delivery takes less than its subscription. So with more free than in use, any number fit.
-     */
+    /* A delivery takes less than its subscription. So with more free than in use, any
+     * number fit. */
     if (room <= 0 || (uint64_t)room > account_used())
         return room > 0;
     uint64_t subscribers = match_count(worker, topic);

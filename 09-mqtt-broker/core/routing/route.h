@@ -13,8 +13,8 @@
 #include "core/shard/publication.h"
 
 /* Routes a message that is still a view, and sets *condition to what its acknowledgement must wait
- * for. `extras` may be NULL. Returns false, and has done nothing, if there is no room to retain it.
- */
+ * for. `extras` may be NULL. Returns false, and has done nothing, if there is no room to
+ * retain it. */
 bool route_publish(struct worker *worker, struct publication *publication,
                    const struct commit_extras *extras, struct ack_condition *condition);
 

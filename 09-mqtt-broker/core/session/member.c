@@ -111,8 +111,8 @@ static void send_back(struct lease *lease, enum lease_outcome outcome)
     event_loop_post(lease->member->group_owner->loop, &lease->task);
 }
 
-/* A leased message is in the group's queue and in the session's. It is counted only in the group's.
- */
+/* A leased message is in the group's queue and in the session's. It is counted only in
+ * the group's. */
 static void count_lease(struct session *session, int change)
 {
     session_add_parts(session);

@@ -31,8 +31,8 @@ struct delivery *sender_enqueue(struct session *session, struct message *message
 /* Writes as much of the outbox as the client's window, the channel and the disk allow. */
 void sender_pump(struct session *session);
 
-/* The same, but it ignores the channel's water mark. It is for a connection that is about to close.
- */
+/* The same, but it ignores the channel's water mark. It is for a connection that is about
+ * to close. */
 void sender_flush(struct session *session);
 
 /* Takes the client's PUBACK, PUBREC or PUBCOMP. Returns false, and does nothing, if the delivery

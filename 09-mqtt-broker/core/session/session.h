@@ -15,8 +15,8 @@
 #define SESSION_NEVER_EXPIRES UINT32_MAX
 #define SESSION_EXPIRES_AS_SET (UINT32_MAX - 1)
 
-/* If a version 5 client asks for that second value, it means 136 years, which is as good as never.
- */
+/* If a version 5 client asks for that second value, it means 136 years, which is as good
+ * as never. */
 static inline uint32_t session_expiry_asked(uint32_t seconds)
 {
     return seconds == SESSION_EXPIRES_AS_SET ? SESSION_NEVER_EXPIRES : seconds;

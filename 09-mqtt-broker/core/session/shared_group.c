@@ -78,8 +78,8 @@ static void set_full(struct shared_group *group, bool is_full)
         full_groups_remove(&group->worker->broker->full_groups, &group->full);
 }
 
-/* A full group stays full until it has fallen by a step, so that it does not flip at each message.
- */
+/* A full group stays full until it has fallen by a step, so that it does not flip at
+ * each message. */
 static void update_fullness(struct shared_group *group)
 {
     const struct limits *limits = group->worker->limits;

@@ -79,8 +79,8 @@ uint64_t broker_new_id(struct broker *broker);
 /* Main thread, at the start. New ids will be above the highest one in the data folder. */
 void broker_skip_ids_through(struct broker *broker, uint64_t highest);
 
-/* Takes one of the --max-connections slots. Returns false if none is free, unless `must_succeed`.
- */
+/* Takes one of the --max-connections slots. Returns false if none is free,
+ * unless `must_succeed`. */
 bool broker_take_connection_slot(struct broker *broker, bool must_succeed);
 void broker_return_connection_slot(struct broker *broker);
 

@@ -70,8 +70,8 @@ static uint64_t finish(struct worker *worker, const struct commit *commit)
     return commit->kind == COMMIT_BARRIER ? finish_barrier(worker, commit) : 0;
 }
 
-/* Finishes the commit now if nothing is ahead of it. Otherwise a copy goes to the back of the line.
- */
+/* Finishes the commit now if nothing is ahead of it. Otherwise a copy goes to the back of
+ * the line. */
 static struct ack_condition submit(struct worker *worker, const struct commit *commit)
 {
     worker_assert_owner(worker);

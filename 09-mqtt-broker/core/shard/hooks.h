@@ -7,8 +7,8 @@
 #include "core/shard/worker.h"
 #include "include/broker.h"
 
-/* Hooks take C strings, but the core keeps spans. Each worker has room for one copy of each kind.
- */
+/* Hooks take C strings, but the core keeps spans. Each worker has room for one copy of
+ * each kind. */
 enum hook_string {
     HOOK_CLIENT_ID,
     HOOK_USER,
@@ -22,8 +22,8 @@ void hooks_free(struct worker *worker);
 /* Copies an MQTT string and adds a NUL. The copy lasts until the next one of the same kind. */
 const char *hooks_string(const struct worker *worker, enum hook_string kind, struct span text);
 
-/* Describes a client to a hook. The result points to `address`, and to two of the worker's copies.
- */
+/* Describes a client to a hook. The result points to `address`, and to two of the
+ * worker's copies. */
 struct ninemq_client hooks_client(const struct worker *worker, struct identity who,
                                   const struct channel *channel, const struct client_policy *policy,
                                   char address[CHANNEL_ADDRESS_SIZE]);

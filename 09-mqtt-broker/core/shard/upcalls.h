@@ -1,6 +1,6 @@
 /* The only calls that go from a lower layer of the core to a higher one. Everything else points
- * downwards, and `make lint` checks that (notes/architecture.md). All four run on the owner loop.
- */
+ * downwards, and `make lint` checks that (notes/architecture.md). All four run on the
+ * owner loop. */
 #ifndef CORE_SHARD_UPCALLS_H
 #define CORE_SHARD_UPCALLS_H
 

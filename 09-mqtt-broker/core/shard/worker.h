@@ -163,8 +163,8 @@ void worker_resume_waiters(struct worker *worker);
 /* Any thread. Resumes all waiters in the loop's next turn. */
 void worker_wake(struct worker *worker);
 
-/* The first step of a shutdown. From now on the loop admits no client, and its timers do nothing.
- */
+/* The first step of a shutdown. From now on the loop admits no client, and its timers
+ * do nothing. */
 void worker_stop(struct worker *worker);
 
 /* Whether a message that another loop has sent to every loop is still on its way to this one. */

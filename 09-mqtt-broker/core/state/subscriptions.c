@@ -161,8 +161,8 @@ void subscriptions_match(struct subscriptions *all, struct span topic)
         return;
     all->match_count = 0;
     match_below(all, all->tree.root, topic_levels_of(topic), !topic_is_reserved(topic));
-    /* Now the filter that is the topic itself. If that has one level, the walk has met it already.
-     */
+    /* Now the filter that is the topic itself. If that has one level, the walk has met
+     * it already. */
     if (contains(topic, '/'))
         add_match(all, topic_tree_child(&all->tree, all->tree.root, topic));
     all->last_length = topic.length <= sizeof all->last_topic ? topic.length : 0;

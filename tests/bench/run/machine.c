@@ -16,8 +16,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* The kernel lists the hardware threads of each CPU's core, and the first of them names the core.
- */
+/* The kernel lists the hardware threads of each CPU's core, and the first of them names
+ * the core. */
 static size_t find_core(size_t cpu)
 {
     char path[96];

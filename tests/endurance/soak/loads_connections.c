@@ -134,8 +134,8 @@ void load_unread_replies(struct random *random)
     }
 }
 
-/* 2,000 clients bring a wrong password and a large will, and leave without waiting for the answer.
- */
+/* 2,000 clients bring a wrong password and a large will, and leave without waiting for
+ * the answer. */
 void load_logins(struct random *random)
 {
     (void)random;

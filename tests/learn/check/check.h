@@ -1,8 +1,8 @@
 /* All that a step's check.c needs. That file defines `checks`, and runner.c has the `main`.
  *
  * A check may demand only what its step, or an earlier one, has taught. It runs again at every
- * later step, so it must also allow what those teach. A helper that is disappointed ends the check.
- */
+ * later step, so it must also allow what those teach. A helper that is disappointed ends
+ * the check. */
 #ifndef LEARN_CHECK_H
 #define LEARN_CHECK_H
 

@@ -1,5 +1,5 @@
-/* Looks into a broker's data folder, and damages it, with no knowledge of the log's name or form.
- */
+/* Looks into a broker's data folder, and damages it, with no knowledge of the log's name
+ * or form. */
 #ifndef LEARN_DISK_H
 #define LEARN_DISK_H
 

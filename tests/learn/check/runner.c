@@ -51,8 +51,8 @@ static _Noreturn void run_check(const struct check *check, const char *page)
     exit(0);
 }
 
-/* What the check prints is held back, so that the claim and the story can come before the verdict.
- */
+/* What the check prints is held back, so that the claim and the story can come before
+ * the verdict. */
 static bool passes(const struct check *check, const char *page)
 {
     const char *verdict = scratch_file("");

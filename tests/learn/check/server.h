@@ -23,8 +23,8 @@ uint16_t server_port(void);
 /* NULL while it runs under ThreadSanitizer. */
 struct recorder *server_recorder(void);
 
-/* Between these two it is frozen, so that one wait finds all that the guests have done meanwhile.
- */
+/* Between these two it is frozen, so that one wait finds all that the guests have
+ * done meanwhile. */
 void server_pause(void);
 void server_resume(void);
 

@@ -1,5 +1,5 @@
-/* What a check has done so far, in the words of the pages. A failure shows it before the verdict.
- */
+/* What a check has done so far, in the words of the pages. A failure shows it before
+ * the verdict. */
 #ifndef LEARN_STORY_H
 #define LEARN_STORY_H
 

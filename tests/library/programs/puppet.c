@@ -12,8 +12,8 @@
  *     do/publish "TOPIC QOS"    do/send "TOPIC QOS CLIENT"    do/disconnect "CLIENT"
  *
  * do/fill is do/publish with 256 KiB. do/answer "N VERDICT" answers ticket N from another thread.
- * Topics under secret/ are not authorised. PUPPET_TIMEOUT_MS sets the time that a message may wait.
- */
+ * Topics under secret/ are not authorised. PUPPET_TIMEOUT_MS sets the time that a message
+ * may wait. */
 #include <ninemq.h>
 
 #include <pthread.h>

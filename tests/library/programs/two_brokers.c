@@ -149,8 +149,8 @@ static void count_refusal(void *refusals, int result)
     *(atomic_int *)refusals += result == -EAGAIN;
 }
 
-/* The first call is too large, and its completion stops the loop, so the others pile up behind it.
- */
+/* The first call is too large, and its completion stops the loop, so the others pile up
+ * behind it. */
 static void overload(struct ninemq *broker)
 {
     enum {

@@ -1,5 +1,5 @@
-/* Stage 01's model: read and write in a detached thread for each client, or with `fork` a process.
- */
+/* Stage 01's model: read and write in a detached thread for each client, or with `fork`
+ * a process. */
 #include "specimen.h"
 
 #include <pthread.h>

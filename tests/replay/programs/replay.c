@@ -2,8 +2,8 @@
  *
  *     replay STAGE BESIDE SCENE SERVER TO [FLAG]...
  *
- * An empty word takes its default. The flags take the place of the scene's, for the first server.
- */
+ * An empty word takes its default. The flags take the place of the scene's, for the
+ * first server. */
 #include "harness/fail.h"
 #include "harness/scratch.h"
 #include "harness/stage.h"

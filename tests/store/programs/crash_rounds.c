@@ -1,7 +1,7 @@
 /* crash_rounds kill|cut|cut-unsynced ROUNDS THREADS: crashes the real broker at random points under
  * load, and exits 0 if no client could tell. `cut` also loses what was not synced. `cut-unsynced`
- * does so with the broker's fdatasync removed, and must fail. THREADS 0 draws anew at each start.
- */
+ * does so with the broker's fdatasync removed, and must fail. THREADS 0 draws anew at
+ * each start. */
 #include "support/disk.h"
 #include "support/files.h"
 #include "support/load.h"

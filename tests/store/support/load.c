@@ -1,6 +1,6 @@
 /* Each publisher numbers its messages from 0. It has few packet ids and uses them again at once, so
- * an id that the broker wrongly remembers swallows a message, and one that it forgets doubles one.
- */
+ * an id that the broker wrongly remembers swallows a message, and one that it forgets
+ * doubles one. */
 #include "support/load.h"
 
 #include <poll.h>

@@ -1,5 +1,5 @@
-/* The runner is linked with --wrap for the log's two functions, which sends the store's lines here.
- */
+/* The runner is linked with --wrap for the log's two functions, which sends the store's
+ * lines here. */
 #include "support/rig.h"
 
 #include "reactor/log.h"
