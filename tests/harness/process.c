@@ -49,6 +49,8 @@ const char *const *process_join_words(const char *const *first, const char *cons
 
 static bool apply_limits(const struct process_limits *limits)
 {
+    if (limits->folder && chdir(limits->folder) < 0)
+        return false;
     struct rlimit descriptors;
     if (getrlimit(RLIMIT_NOFILE, &descriptors) < 0)
         return false;
@@ -81,14 +83,20 @@ static int open_for_appending(const char *path)
     return (int)harness_must(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), path);
 }
 
+static const char *path_to_execute(const char *path, const struct process_limits *limits)
+{
+    return limits && limits->folder && strchr(path, '/') ? scratch_absolute_path(path) : path;
+}
+
 struct process *process_start(const char *path, const char *const *arguments,
                               const struct process_limits *limits)
 {
     struct process *process = scratch_allocate(sizeof *process);
     process->path = scratch_printf("%s", path);
+    process->words = process_join_words(WORDS(path_to_execute(path, limits)), arguments);
     process->output_path = scratch_file("");
     process->log_path = scratch_file("");
-    const struct child_setup setup = {.words = process_join_words(WORDS(path), arguments),
+    const struct child_setup setup = {.words = process->words,
                                       .output_fd = open_for_appending(process->output_path),
                                       .log_fd = open_for_appending(process->log_path),
                                       .prepare = prepare_child,

@@ -17,10 +17,12 @@ struct process_limits {
     rlim_t descriptors;      /* the hard limit, and the soft one unless that is given */
     rlim_t soft_descriptors; /* the soft limit alone */
     rlim_t file_bytes;       /* a write past this size fails with EFBIG; the log is a file too */
+    const char *folder;      /* where it runs, in place of the test's own folder */
 };
 
 struct process {
     const char *path;
+    const char *const *words; /* the program and its arguments */
     pid_t pid;
     uint16_t port; /* of a server's first listener */
     bool ended, signalled;
@@ -33,7 +35,8 @@ struct process {
 /* Returns the words of both lists in one. Either may be NULL. */
 const char *const *process_join_words(const char *const *first, const char *const *second);
 
-/* Starts a program, looked up in PATH if it has no slash. `arguments` and `limits` may be NULL. */
+/* Starts a program, looked up in PATH if it has no slash. `arguments` and `limits` may be NULL.
+ * A relative `path` starts at the test's own folder, wherever the program is to run. */
 struct process *process_start(const char *path, const char *const *arguments,
                               const struct process_limits *limits);
 

@@ -5,6 +5,7 @@
 #include "harness/fail.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -60,12 +61,21 @@ char *scratch_printf(const char *format, ...)
     return text;
 }
 
+const char *scratch_absolute_path(const char *path)
+{
+    if (*path == '/')
+        return path;
+    char folder[PATH_MAX];
+    harness_must(getcwd(folder, sizeof folder) ? 0 : -1, "getcwd");
+    return scratch_printf("%s/%s", folder, path);
+}
+
 const char *scratch_folder(void)
 {
     const char *parent = getenv("TMPDIR");
     char *path = scratch_printf("%s/ninestep-XXXXXX", parent ? parent : "/tmp");
     harness_must(mkdtemp(path) ? 0 : -1, "mkdtemp");
-    return path;
+    return scratch_absolute_path(path);
 }
 
 const char *scratch_file(const char *text)

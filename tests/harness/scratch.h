@@ -13,7 +13,10 @@ void scratch_free(void *memory);
 
 char *scratch_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Makes a new, empty folder and returns its path. */
+/* Returns a path to the same file that still holds after a change of folder. */
+const char *scratch_absolute_path(const char *path);
+
+/* Makes a new, empty folder and returns its absolute path. */
 const char *scratch_folder(void);
 
 /* Makes a new file that holds this text and returns its path. */

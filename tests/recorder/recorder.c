@@ -17,8 +17,11 @@ struct recorder *recorder_start(const char *path, const char *const *arguments,
         shim_open("build/plain/recorder.so", JOURNAL_VARIABLE, sizeof(struct journal));
     struct recorder *recorder = scratch_allocate(sizeof *recorder);
     recorder->journal = shim.memory;
+    struct process_limits apart = limits ? *limits : (struct process_limits){0};
+    if (!apart.folder)
+        apart.folder = scratch_folder();
     shim_enable(&shim);
-    recorder->process = process_start(path, arguments, limits);
+    recorder->process = process_start(path, arguments, &apart);
     shim_disable(&shim);
     return recorder;
 }

@@ -74,9 +74,14 @@ void director_settle(struct director *director)
 
 struct director *director_start(const char *path, const char *const *flags)
 {
+    return director_start_in(NULL, path, flags);
+}
+
+struct director *director_start_in(const char *folder, const char *path, const char *const *flags)
+{
     struct director *director = scratch_allocate(sizeof *director);
-    director->recorder =
-        recorder_start(path, process_join_words(WORDS("--port", "0"), flags), NULL);
+    director->recorder = recorder_start(path, process_join_words(WORDS("--port", "0"), flags),
+                                        &(struct process_limits){.folder = folder});
     director->recorder->process->port = process_await_port(director->recorder->process, 0);
     if (!recorder_is_loaded(director->recorder))
         harness_fail("The recorder cannot see this program. Is it linked statically?");

@@ -35,6 +35,9 @@ struct director {
  * recorder cannot see it. */
 struct director *director_start(const char *path, const char *const *flags);
 
+/* The same, but the server runs in this folder. With NULL it runs in a new, empty one. */
+struct director *director_start_in(const char *folder, const char *path, const char *const *flags);
+
 /* Lets the server finish, and then asks the kernel about each connection. What a client does ends
  * with this. */
 void director_settle(struct director *director);

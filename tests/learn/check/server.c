@@ -101,7 +101,8 @@ struct process *server_start_for_races(const char *const *flags)
     story_add("It builds your program with ThreadSanitizer.");
     tell_start(process_join_words(WORDS("--port", "0"), flags));
     recorder = NULL;
-    process = process_start_server(check_program("thread"), flags, NULL);
+    process = process_start_server(check_program("thread"), flags,
+                                   &(struct process_limits){.folder = scratch_folder()});
     return process;
 }
 

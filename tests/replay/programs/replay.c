@@ -71,9 +71,12 @@ static struct replay_run record(const struct scene *scene, int stage, const char
                                 const char *const *flags)
 {
     const char *path = *server ? check_server(server) : stage_server_path(stage);
+
+    /* The user's own flags may hold relative paths, so with those the server runs where we do. */
+    const char *folder = flags ? "." : NULL;
     if (!flags)
         flags = scene_flags(scene, stage);
-    struct director *director = director_start(path, flags);
+    struct director *director = director_start_in(folder, path, flags);
     scene->play(director);
     struct replay_run run =
         director_run(director, label_of(*server ? server : stage_folder(stage), flags));
