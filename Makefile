@@ -134,7 +134,8 @@ dist: ## Write a source tarball of the last commit
 clean: ## Remove what was built. Your workspace, your exercises and the broker's data stay
 	@for folder in $(STAGES) $(dir $(wildcard tests/*/Makefile)) notes/experiments; do \
 	    $(MAKE) -s -C $$folder clean || exit; done
-	$(RM) -r $(filter-out build/exercises,$(wildcard build/*)) ninestep-$(VERSION).tar.gz
+	[ ! -d build ] || find build/ -mindepth 1 -maxdepth 1 ! -name exercises -exec $(RM) -r {} +
+	$(RM) ninestep-$(VERSION).tar.gz
 
 help: ## Print this list
 	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' Makefile tests/learn/rules.mk tests/Makefile | expand -t 11

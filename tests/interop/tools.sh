@@ -22,6 +22,16 @@ with_busybox make diff STAGE=09
 grep -q '^Unchanged: .*/reactor' "$work/busybox.out" || fail "make diff STAGE=09 omits the reactor"
 ! grep '^Only in .*: reactor/' "$work/busybox.out" || fail "make diff lists the reactor as removed"
 
+# ---- make clean, in a copy of the Makefiles, where a folder's name has a space in it
+
+mkdir -p "$work/top"
+cp --parents Makefile tests/Makefile tests/learn/rules.mk notes/experiments/Makefile "$work/top"
+with_busybox make -C "$work/top" clean
+(cd "$work/top" && mkdir -p workspace build/exercises 'build/old workspace')
+with_busybox make -C "$work/top" clean
+[ -d "$work/top/workspace" ] || fail "make clean removed the workspace"
+[ "$(ls "$work/top/build")" = exercises ] || fail "make clean did not leave just build/exercises"
+
 # ---- make deps, with stand-ins that write down how they were called
 
 # stand_in NAME BODY
