@@ -91,6 +91,13 @@ await "the build to begin" test -e "$work/began"
 has_row 'stuck,,*'
 expect_none_left
 
+# A folder of reports that make mark did not make is somebody's work.
+mkdir -p "$work/hw1/reports/stuck"
+echo 'my report' >"$work/hw1/reports/stuck/essay.txt"
+make -s mark STAGE=04 LIMIT=1 CLASS="$class" TO="$work/hw1" >"$work/mark.log" 2>&1 || :
+[ -f "$work/hw1/reports/stuck/essay.txt" ] || fail "a student's own report was removed"
+grep -qF 'was not made by make mark' "$work/mark.log" || fail "it does not say why it refuses"
+
 # Homework from `make learn`: one student has done the steps, and one has not done the last.
 class="$work/learners"
 make -s learn STEP=01.4 WORK="$class/done" >/dev/null

@@ -78,6 +78,20 @@ static void find_folders(struct course *course, const char *from, const char *to
     }
 }
 
+/* A report takes the place of any folder with its student's name, so the folder of reports must be
+ * our own. A hidden file in it says that it is. */
+static void claim_reports(const struct course *course)
+{
+    const char *reports = folder_make(scratch_printf("%s/reports", course->to));
+    const char *stamp = scratch_printf("%s/.made-by-make-mark", reports);
+    const struct listing listing = folder_list(reports);
+    if (listing.folder_count + listing.file_count > 0 && access(stamp, F_OK) < 0)
+        harness_fail("%s is not empty and was not made by make mark, which would replace what is "
+                     "in it. Choose another TO, or move that folder away.",
+                     reports);
+    folder_close_file(folder_create_file(stamp), stamp);
+}
+
 static void list_students(struct course *course)
 {
     struct listing listing = folder_list(course->from);
@@ -184,6 +198,7 @@ int main(int argc, char **argv)
     int at_once = parse_number("JOBS", argv[JOBS]) / CPUS_FOR_A_STUDENT;
     find_folders(&course, argv[CLASS], argv[TO]);
     list_students(&course);
+    claim_reports(&course);
 
     contain_catch_signals();
     mark_all(&course, at_once > 0 ? (size_t)at_once : 1);
