@@ -32,7 +32,9 @@ struct recording {
     size_t gap;
 };
 
-/* Like process_start. It adds no flags, and does not wait for the program to listen. */
+/* Like process_start. It adds no flags, and does not wait for the program to listen. Unless
+ * `limits` names a folder, the program runs in a new, empty one. A student's server may open a file
+ * such as "broker.log", which two runs must not share. */
 struct recorder *recorder_start(const char *path, const char *const *arguments,
                                 const struct process_limits *limits);
 
@@ -61,8 +63,8 @@ uint16_t recorder_client_port(int fd);
 
 /* The next `count` calls that would sleep fail with EINTR. That is epoll_wait in any program;
  * select and poll if the thread can run the handler of a signal that does not ask it to stop, such
- * as SIGUSR1 or SIGCHLD; and a blocking accept or read if such a handler lacks SA_RESTART. A call
- * that is already asleep stays so: send the server something. */
+ * as SIGUSR1, or SIGCHLD once it has forked; and a blocking accept or read if such a handler lacks
+ * SA_RESTART. A call that is already asleep stays so: send the server something. */
 void recorder_interrupt(struct recorder *recorder, uint32_t count);
 
 /* From now on a write to a non-blocking connection takes at most `bytes`, and the write after a

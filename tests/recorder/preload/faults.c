@@ -8,6 +8,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static atomic_bool has_forked;
+
+void fault_note_fork(pid_t result)
+{
+    if (result >= 0)
+        has_forked = result > 0;
+}
+
 static bool fail_with(struct call *call, int error)
 {
     call->injected = true;
@@ -16,16 +24,19 @@ static bool fail_with(struct call *call, int error)
 }
 
 /* A program may rightly take an EINTR for a request to stop if only such a request can cause one,
- * so the handlers of SIGINT and SIGTERM do not count. Nor do those of crashes. */
+ * so the handlers of SIGINT and SIGTERM do not count. Nor do those of crashes, or that of SIGPIPE,
+ * which comes only to a thread that is writing. SIGCHLD comes only to a process that has forked. */
 static bool has_harmless_handler(const sigset_t *mask, bool restart_hides_it)
 {
-    static const int harmless[] = {SIGUSR1, SIGUSR2, SIGCHLD, SIGALRM, SIGPIPE, SIGWINCH};
+    static const int harmless[] = {SIGUSR1, SIGUSR2, SIGCHLD, SIGALRM, SIGWINCH};
     sigset_t blocked;
     if (mask)
         blocked = *mask;
     else
         pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     for (size_t i = 0; i < sizeof harmless / sizeof *harmless; i++) {
+        if (harmless[i] == SIGCHLD && !has_forked)
+            continue;
         struct sigaction action;
         if (!sigismember(&blocked, harmless[i]) && sigaction(harmless[i], NULL, &action) == 0 &&
             action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN &&

@@ -101,6 +101,9 @@ void descriptor_raise_edge(int fd);
 bool fault_may_interrupt(const struct call *call, const sigset_t *mask);
 bool fault_interrupt(struct call *call);
 
+/* Takes what fork returned, in the parent and in the child, which has no children of its own. */
+void fault_note_fork(pid_t result);
+
 /* For a read or an accept: both of those, if the call would sleep. */
 bool fault_interrupt_input(struct call *call);
 

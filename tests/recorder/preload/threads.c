@@ -85,6 +85,7 @@ static pid_t wrap_fork(void)
     struct record record;
     begin(&record, "fork", CALL_SPAWN, 0, 0, CALLER);
     pid_t child = REAL(fork)();
+    fault_note_fork(child);
     if (child != 0)
         return (pid_t)record_finish(&record, child);
     record_forked();
