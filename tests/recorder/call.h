@@ -86,6 +86,9 @@ struct call {
     bool peeking;        /* a read with MSG_PEEK, which leaves the bytes where they are */
     bool writes_through; /* the file has O_SYNC or O_DSYNC, so a write to it is also a sync */
 
+    /* These describe a file just before the call. Two descriptors of one file have one inode. */
+    uint64_t inode, file_size;
+
     /* These describe a connection just after the call. Connections are numbered from 1 as they are
      * accepted, and unlike descriptors their numbers are never reused. `peer_port` is the client's
      * own port. After an accept, `receive_queue` counts the connections that still wait. */

@@ -94,8 +94,11 @@ void descriptor_describe(struct call *call)
     /* The C library opens and closes files behind our back, so they are never in the table. */
     struct stat status;
     if (call->kind == DESCRIPTOR_OTHER && fstat(call->fd, &status) == 0 &&
-        (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+        (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
         call->kind = DESCRIPTOR_FILE;
+        call->inode = status.st_ino;
+        call->file_size = (uint64_t)status.st_size;
+    }
     int flags = fcntl(call->fd, F_GETFL);
     call->blocking = flags >= 0 && !(flags & O_NONBLOCK);
     call->writes_through = flags >= 0 && (flags & O_DSYNC);
