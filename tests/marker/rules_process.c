@@ -129,10 +129,32 @@ struct spin {
     const struct call *wait, *starved_accept, *refusal;
 };
 
-static bool ends_a_spin(const struct call *call)
+/* Whether the thread took something from this descriptor before it waited again. */
+static bool was_read(const struct evidence *evidence, const struct call *wait, int fd)
+{
+    for (const struct call *call = evidence_next(evidence, wait); call && !call_is_wait(call);
+         call = evidence_next(evidence, call)) {
+        if (call->action == CALL_READ && call->fd == fd && call->result > 0 && !call->peeking)
+            return true;
+    }
+    return false;
+}
+
+/* A timer or an eventfd that is read each time is ready again only when there is news. A wait that
+ * reports nothing else is as good a sleep as one that times out. */
+static bool all_was_read(const struct evidence *evidence, const struct call *wait)
+{
+    for (const struct call_watch *w = wait->watches; w < wait->watches + wait->watch_count; w++) {
+        if (w->ready && !was_read(evidence, wait, w->fd))
+            return false;
+    }
+    return wait->result >= 0;
+}
+
+static bool ends_a_spin(const struct evidence *evidence, const struct call *call)
 {
     if (call_is_wait(call))
-        return call->result == 0 && call->timeout_ms != 0;
+        return call->timeout_ms != 0 && all_was_read(evidence, call);
     if (call->action == CALL_READ || call->action == CALL_WRITE)
         return call->result > 0 && call->kind == DESCRIPTOR_CONNECTION && !call->peeking;
     if (call->action == CALL_ACCEPT)
@@ -147,7 +169,7 @@ static struct spin find_spin(const struct evidence *evidence, const struct threa
     for (const struct call *call = thread->last_call; call && call >= first; call--) {
         if (call->thread != thread->id)
             continue;
-        if (ends_a_spin(call))
+        if (ends_a_spin(evidence, call))
             break;
         const uint64_t times = 1 + call->repeats;
         spin.calls += times;
@@ -174,7 +196,8 @@ static bool explain_spinning_wait(const struct inquiry *inquiry, const struct sp
     for (const struct call_watch *w = wait->watches; w < wait->watches + wait->watch_count; w++) {
         if (w->ready && !(w->ready & ~(uint32_t)(EPOLLOUT | EPOLLWRNORM)))
             writable = w;
-        else if (w->ready && !(w->asked & EPOLLET)) /* an edge is news each time */
+        else if (w->ready && !(w->asked & EPOLLET) && /* an edge is news each time */
+                 !was_read(inquiry->evidence, wait, w->fd))
             other = w;
     }
     if (writable)
