@@ -1,5 +1,6 @@
 /* Rules about one connection. Those that speak of something that the server did not do need it to
  * be asleep, so that it is known never to do it. */
+#include "harness/proc.h"
 #include "harness/scratch.h"
 #include "marker/rules.h"
 
@@ -248,12 +249,26 @@ bool rule_descriptor_leak(const struct inquiry *inquiry, const struct connection
                        told->process == facts->accepted->process ? "you" : "the parent process");
 }
 
+/* A server that throws input away owes as much as one that keeps it, and only its size tells them
+ * apart. A process that has ended has no size, and is not cleared by this. */
+static bool is_too_small_to_hold(pid_t process, uint64_t bytes)
+{
+    const double kib =
+        proc_number(process, "status", "RssAnon") + proc_number(process, "status", "VmSwap");
+    return kib * 1024 < (double)bytes / 2;
+}
+
+/* A server that writes only when there is room may never see a write fall short. The bytes that
+ * wait in its socket then show that the client is not reading. */
 bool rule_unbounded_buffer(const struct inquiry *inquiry, const struct connection_facts *facts)
 {
-    return owed(facts) > UNBOUNDED_BYTES && facts->unfinished && !facts->broke &&
-           rule_proves(inquiry, "unbounded-buffer", facts->last_read,
+    const struct call *read = facts->last_read;
+    return owed(facts) > UNBOUNDED_BYTES && read && !facts->broke &&
+           (facts->unfinished || read->send_queue > 0) &&
+           !is_too_small_to_hold(read->process, owed(facts)) &&
+           rule_proves(inquiry, "unbounded-buffer", read,
                        "The client of fd %d is not reading its replies, and you went on reading "
                        "from it. You now hold %s bytes for it, and one such client can take all "
                        "of your memory. Stop reading while its pending output is over a limit.",
-                       facts->unfinished->fd, evidence_number(owed(facts)));
+                       read->fd, evidence_number(owed(facts)));
 }
