@@ -1,8 +1,10 @@
 #include "subject.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     PATIENCE_MS = 3000,
@@ -80,12 +82,30 @@ struct recorder *subject_recorder(void)
     return recorder;
 }
 
+/* SIGKILL gives a server that forks no chance to end its children, which would keep their
+ * connections open. Only a kernel that is built to list a process's children has this file. */
+static void kill_with_children(struct process *server)
+{
+    const char *path = scratch_printf("/proc/%d/task/%d/children", server->pid, server->pid);
+    const char *children = access(path, R_OK) == 0 ? scratch_read_file(path) : "";
+    process_kill(server);
+    char *rest;
+    for (long child; (child = strtol(children, &rest, 10)) > 0; children = rest)
+        kill((pid_t)child, SIGKILL);
+}
+
 void subject_stop(struct process *server)
 {
     if (subject_results_folder())
-        process_kill(server);
+        kill_with_children(server);
     else
         process_stop(server);
+}
+
+void subject_require_faults(void)
+{
+    if (subject_results_folder())
+        marker_require_sight(recorder);
 }
 
 void subject_try_bursts(void)

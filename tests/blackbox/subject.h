@@ -44,6 +44,11 @@ struct recorder *subject_recorder(void);
  * a sanitizer reports. Under `make check` that rule has one test, and costs no others. */
 void subject_stop(struct process *server);
 
+/* Ends a test that a faulty server can pass if the recorder injects nothing into it. Under
+ * `make check`, a server that cannot be seen then gets no verdict. Under `make test` the rest of
+ * the test still counts, since our builds for other machines run without the recorder. */
+void subject_require_faults(void);
+
 /* A test whose clients connect at the same time, or send and receive a lot, begins with one of
  * these. A bug that it would meet only by luck then fails it every time. */
 void subject_try_bursts(void);

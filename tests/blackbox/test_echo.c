@@ -51,7 +51,15 @@ Test(echo, a_half_close_is_answered_in_full)
     tcp_half_close(fd);
     echo_stream(fd, data, sent, sent);
     tcp_expect_closed(fd);
+    subject_require_faults();
     subject_stop(server);
+}
+
+/* A child may answer before its parent has closed its own copy of the socket. */
+static size_t count_descriptors_at_rest(const struct process *server)
+{
+    marker_await_asleep(subject_recorder());
+    return usage_descriptors(server);
 }
 
 Test(echo, resets_and_unread_replies_harm_nobody_and_leak_nothing)
@@ -60,7 +68,7 @@ Test(echo, resets_and_unread_replies_harm_nobody_and_leak_nothing)
     struct process *server = subject_start_echo();
     provoke_long_input(subject_recorder(), PROVOKE_ECHO);
     const int steady = echo_connect(server);
-    const size_t descriptors = usage_descriptors(server);
+    const size_t descriptors = count_descriptors_at_rest(server);
     for (int i = 0; i < 40; i++) {
         const int fd = echo_connect(server);
         const bool at_once = i < 4; /* the server finds the bytes and the end together */
@@ -87,7 +95,7 @@ Test(echo, a_reset_while_reading_is_paused_does_not_spin)
     struct process *server = subject_start_echo();
     subject_try_streams();
     const int steady = echo_connect(server);
-    const size_t descriptors = usage_descriptors(server);
+    const size_t descriptors = count_descriptors_at_rest(server);
     const int fd = tcp_connect_narrow(server->port);
     echo_word(fd, "hello");
     echo_send_until_blocked(server, fd, scratch_allocate(length), length);
@@ -102,6 +110,7 @@ Test(echo, signals_interrupt_nothing)
 {
     struct process *server = subject_start_echo();
     provoke_interruptions(subject_recorder());
+    subject_require_faults();
     subject_stop(server);
 }
 
@@ -116,6 +125,7 @@ Test(echo, a_reply_that_does_not_fit_in_one_write_arrives_whole)
 {
     struct process *server = subject_start_echo();
     provoke_short_writes(subject_recorder(), PROVOKE_ECHO);
+    subject_require_faults();
     subject_stop(server);
 }
 
@@ -151,6 +161,13 @@ Test(echo, a_descriptor_reused_within_one_batch_gets_nothing_of_its_last_owner)
     subject_stop(server);
 }
 
+static void expect_one_log_line(struct process *server, const char *text)
+{
+    process_await_log(server, text);
+    const size_t lines = process_count_log(server, text);
+    expect(lines == 1, "expected one log line with \"%s\", but found %zu", text, lines);
+}
+
 Test(echo, with_no_descriptors_left_it_logs_once_does_not_spin_and_recovers)
 {
     enum {
@@ -169,9 +186,11 @@ Test(echo, with_no_descriptors_left_it_logs_once_does_not_spin_and_recovers)
         crowd[count++] = tcp_connect(server->port);
     usage_await_idle(server);
     echo_word(steady, "still served");
-    process_await_log(server, "Too many open files");
-    const size_t lines = process_count_log(server, "Too many open files");
-    expect(lines == 1, "expected one log line with \"Too many open files\", but found %zu", lines);
+
+    /* A server with a process for each client never runs out, so it has nothing to log. */
+    const bool has_run_out = count < LIMIT + TOO_MANY;
+    if (has_run_out)
+        expect_one_log_line(server, "Too many open files");
 
     for (int i = 0; i < count; i++)
         close(crowd[i]);
