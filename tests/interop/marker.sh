@@ -4,7 +4,7 @@
 # With RUNS=20, each is marked 20 times, and every test must get the same verdict each time.
 . tests/harness/peers.sh
 
-# stage; tests; build/specimen; its SPECIMEN; the diagnosis, or `sound`
+# stage; tests; build/specimen; its SPECIMEN; the diagnosis, `nameless` for a failure with none, or `sound`
 cases() {
     cat <<'END'
 01;@(echo|model)/*;fortified/threads;;sound
@@ -14,9 +14,14 @@ cases() {
 05;@(echo|model)/*;asan/events;edge;sound
 06;@(echo|model)/*;plain/events;edge budget;sound
 08;@(echo|model)/*;plain/events;loops;sound
-01;model/*;plain/threads;fork;sound
+01;@(echo/*|model/*|flags/it_restarts*);plain/threads;fork restarts;sound
+01;echo/signals*;plain/threads;fork on-sigchld eintr;sound
+02;echo/signals*;plain/rings;select on-sigpipe eintr;sound
 07;model/*;fortified/pool;;sound
 09;model/*;fortified/broker;;sound
+09;model/*synced*;plain/broker;direct diary;sound
+09;model/*synced*;plain/broker;mapped diary;sound
+09;model/*synced*;plain/broker;hex diary;sound
 08;*/*in_pieces*;plain/broker;;sound
 01;model/*;plain/threads;iterative;wrong-model
 07;model/*;plain/threads;;wrong-model
@@ -41,6 +46,7 @@ cases() {
 04;echo/*;plain/events;eintr;eintr
 03;echo/signals*;fortified/rings;eintr;eintr
 01;echo/signals*;plain/threads;eintr;eintr
+01;echo/signals*;plain/threads;fork on-sigchld accept-eintr;eintr
 04;echo/*;plain/events;descriptor-leak;descriptor-leak
 04;echo/*leak*;plain/events;eof-ignored;descriptor-leak
 03;echo/*leak*;plain/rings;descriptor-leak;descriptor-leak
@@ -52,6 +58,9 @@ cases() {
 02;echo/*;plain/rings;select half-close;half-close
 05;echo/*half_close*;plain/events;edge half-close;half-close
 04;echo/*;plain/events;unbounded-buffer;unbounded-buffer
+04;echo/*64_mib*;plain/events;patient unbounded-buffer;unbounded-buffer
+04;echo/*64_mib*;plain/events;patient discards;nameless
+04;echo/*silent;plain/events;ticks ignored-event;ignored-event
 03;echo/*silent;plain/rings;busy-wait;busy-wait
 04;echo/*64_mib*;plain/events;busy-wait;busy-wait
 08;*/*in_pieces*;plain/broker;message-boundary;message-boundary
@@ -64,13 +73,17 @@ cases() {
 07;model/*;plain/pool;unordered-replies;unordered-replies
 09;model/*;plain/broker;early-ack;early-ack
 09;model/*;plain/broker;never-syncs;early-ack
+09;model/*synced*;plain/broker;never-flushes;early-ack
+09;model/*synced*;plain/broker;flushes-late;early-ack
+09;model/*synced*;plain/broker;direct diary syncs-the-diary;early-ack
+09;model/*synced*;plain/broker;ignores-data-dir;nameless
 END
 }
 
 if [ "${1:-}" != --one ]; then
     cases | grep -F -- "${1:-;}" >"$work/cases" || fail "no case holds '$1'"
     cut -d';' -f3 "$work/cases" | sort -u | sed 's|^|build/specimens/|' | xargs make -s check-tools
-    cut -d';' -f5 "$work/cases" | grep -v sound | while read -r name; do
+    cut -d';' -f5 "$work/cases" | grep -v -e sound -e nameless | while read -r name; do
         grep -q "^## $name\$" notes/diagnoses.md || fail "notes/diagnoses.md lacks $name"
     done
     # A case mostly waits, so more of them run at once than there are CPUs.

@@ -2,9 +2,11 @@
 #include "harness/harness.h"
 
 #include <criterion/criterion.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct marks {
     int status;
@@ -157,4 +159,25 @@ Test(messages, a_program_that_cannot_be_seen_gets_no_verdict)
     expect_in(marks.output, "In all, 1 of 1 passed. There is no verdict on 1 more.");
     expect_in(file_of(marks, "results.tsv"), "\tunseen\t\tNo verdict");
     expect_in(check_specimen("plain/threads", "raw", 1, "model/*").output, "syscall()");
+}
+
+Test(messages, a_fault_that_cannot_be_injected_earns_no_mark)
+{
+    const struct marks marks =
+        check_specimen("static/events", "", 4, "echo/@(many*|*one_write*|signals*|*half_close*)");
+    expect_in(marks.output, "In all, 1 of 1 passed. There is no verdict on 3 more.");
+}
+
+/* The script fails if it finds its own file, as a broker does that finds its data locked. */
+Test(start, each_server_runs_in_an_empty_folder)
+{
+    const char *litter = scratch_printf("litter-%d", getpid());
+    const char *script = scratch_file(scratch_printf(
+        "#!/bin/sh\nset -Ce\n: >%s\nexec \"$TOP/build/specimens/plain/events\" \"$@\"", litter));
+    harness_must(chmod(script, 0700), "chmod");
+    char top[PATH_MAX];
+    harness_must(getcwd(top, sizeof top) ? setenv("TOP", top, true) : -1, "setenv");
+    const struct marks marks = check(4, script, "echo/@(many*|*silent)");
+    cr_assert_eq(unlink(litter), -1, "the server left a file in the top folder");
+    expect_in(marks.output, "In all, 2 of 2 passed.");
 }

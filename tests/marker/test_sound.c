@@ -5,6 +5,7 @@
 
 #include <criterion/criterion.h>
 #include <signal.h>
+#include <stdlib.h>
 
 static void expect_no_diagnosis(struct recorder *server)
 {
@@ -71,4 +72,19 @@ Test(sound, a_loop_that_another_thread_keeps_waking_is_not_spinning)
     deadline_sleep_ms(1000); /* so that there are many wake-ups to judge */
     expect_no_diagnosis(server);
     process_kill(server->process);
+}
+
+Test(sound, a_loop_that_reads_its_timer_is_not_ignoring_it)
+{
+    enum {
+        MANY_CALLS = 1500
+    };
+    harness_must(setenv("SPECIMEN", "ticks", true), "setenv");
+    struct recorder *server = marker_start("build/specimens/plain/events", NULL, NULL);
+    for (struct deadline deadline = deadline_start(); recorder_read(server)->count < MANY_CALLS;) {
+        deadline_sleep_ms(100);
+        deadline_pause(deadline, "the timer to tick many times");
+    }
+    process_kill(server->process);
+    expect_no_diagnosis(server);
 }

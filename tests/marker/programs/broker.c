@@ -1,15 +1,18 @@
 /* Just enough of a broker for the tests of packet boundaries and of stage 09's model. An acceptor
  * adds each socket straight to one of three epolls. There is one subscription and one stored
- * message, packets are under 128 bytes, and the log is written with stdio. */
+ * message, packets are under 128 bytes, and the log is written with stdio, or as append_to_journal
+ * says. */
 #include "specimen.h"
 
 #include <pthread.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 
 enum {
     LOOPS = 3,
     MOST = 1024,
-    PACKET = 130
+    PACKET = 130,
+    MAPPED_BYTES = 4096
 };
 
 static struct {
@@ -22,6 +25,8 @@ static int subscriber = -1;
 static bool speaks_mqtt, has_session;
 static unsigned char stored[PACKET];
 static FILE *journal;
+static unsigned char *mapping;
+static int diary; /* a second file, which never holds a message */
 
 static void say(int fd, const void *bytes, size_t length)
 {
@@ -31,8 +36,43 @@ static void say(int fd, const void *bytes, size_t length)
 
 static void sync_journal(void)
 {
-    if (journal)
-        or_die(fsync(fileno(journal)), "fsync");
+    if (mapping)
+        or_die(msync(mapping, MAPPED_BYTES, MS_SYNC), "msync");
+    else if (journal)
+        or_die(fsync(has("syncs-the-diary") ? diary : fileno(journal)), "fsync");
+    if (has("flushes-late") && fflush(journal) != 0)
+        abort();
+}
+
+/* With `mapped` a message goes through a mapping, with `direct` through write, and with `hex` it is
+ * encoded, so that its payload stands nowhere in the log. */
+static void append_to_journal(const unsigned char *packet, size_t length)
+{
+    if (has("diary"))
+        or_die(write(diary, "a message\n", strlen("a message\n")), "write");
+    if (mapping) {
+        memcpy(mapping, packet, length);
+    } else if (has("direct")) {
+        or_die(write(fileno(journal), packet, length), "write");
+    } else {
+        for (size_t i = 0; i < length; i++)
+            or_die(fprintf(journal, has("hex") ? "%02x" : "%c", packet[i]), "fprintf");
+    }
+    if (!has("never-flushes") && !has("flushes-late") && fflush(journal) != 0)
+        abort();
+}
+
+static void open_journal(const char *folder)
+{
+    if ((!has("ignores-data-dir") && chdir(folder) < 0) || !(journal = fopen("log", "a+")))
+        or_die(-1, folder);
+    diary = or_die(open("diary", O_WRONLY | O_CREAT | O_APPEND, 0600), "open");
+    if (!has("mapped"))
+        return;
+    or_die(ftruncate(fileno(journal), MAPPED_BYTES), "ftruncate");
+    mapping = mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(journal), 0);
+    if (mapping == MAP_FAILED)
+        abort();
 }
 
 static void publish(int fd, const unsigned char *packet)
@@ -44,8 +84,8 @@ static void publish(int fd, const unsigned char *packet)
         memcpy(stored, packet, length);
     if (!(packet[0] & 6))
         return;
-    if (journal && (fwrite(packet, length, 1, journal) != 1 || fflush(journal) != 0))
-        abort();
+    if (journal)
+        append_to_journal(packet, length);
     if (!has("early-ack") && !has("never-syncs"))
         sync_journal();
     const unsigned char *id = packet + 4 + packet[3];
@@ -116,8 +156,8 @@ int main(int argc, char **argv)
     (void)argc;
     speaks_mqtt = strcmp(flag(argv, "--mode", "mqtt"), "mqtt") == 0;
     const char *folder = flag(argv, "--data-dir", NULL);
-    if (folder && (chdir(folder) < 0 || !(journal = fopen("log", "a"))))
-        or_die(-1, folder);
+    if (folder)
+        open_journal(folder);
     static int epolls[LOOPS];
     for (int i = 0; i < LOOPS; i++) {
         pthread_t thread;

@@ -1,10 +1,12 @@
 /* Stage 04's model with epoll_pwait and data.ptr; stage 05's with `edge`; stage 06's with `edge
  * budget`, which re-arms a busy socket; and stage 08's with `loops`. Output is a list of blocks
- * that go out with sendmsg and MSG_NOSIGNAL, and a spare descriptor answers EMFILE. */
+ * that go out with sendmsg and MSG_NOSIGNAL, and a spare descriptor answers EMFILE. With `patient`
+ * it reads 2,048 bytes at a time and writes only when told to, and with `ticks` it has a timer. */
 #include "specimen.h"
 
 #include <pthread.h>
 #include <sys/epoll.h>
+#include <sys/timerfd.h>
 
 enum {
     BLOCK = 8192,
@@ -35,7 +37,7 @@ struct loop {
     size_t waiting_count;
 };
 
-static int listener, spare;
+static int listener, spare, timer;
 
 static void watch(int epoll, int operation, int fd, uint32_t events, void *context)
 {
@@ -73,16 +75,18 @@ static bool flush(struct client *client)
 
 static bool wants_input(const struct client *client)
 {
-    return !client->ended && (client->blocks < MOST_BLOCKS || has("unbounded-buffer"));
+    return !client->ended &&
+           (client->blocks < MOST_BLOCKS || has("unbounded-buffer") || has("discards"));
 }
 
 /* Returns the count, 0 for the end, or -1 with errno set. */
 static ssize_t take(struct client *client)
 {
     struct block *block = allocate(sizeof *block);
-    const ssize_t count = recvfrom(client->fd, block->bytes, BLOCK, 0, NULL, NULL);
+    const size_t most = has("patient") ? BLOCK / 4 : BLOCK;
+    const ssize_t count = recvfrom(client->fd, block->bytes, most, 0, NULL, NULL);
     client->ended = count == 0 && !has("eof-ignored");
-    if (count <= 0) {
+    if (count <= 0 || (has("discards") && client->blocks == MOST_BLOCKS)) {
         free(block);
         return count;
     }
@@ -94,15 +98,16 @@ static ssize_t take(struct client *client)
 }
 
 /* Returns false when the client is finished with. */
-static bool serve(struct client *client)
+static bool serve(struct client *client, uint32_t events)
 {
     const bool drains = has("edge") && !has("edge-not-drained");
     bool again = false;
-    if (!flush(client))
+    if ((!has("patient") || (events & EPOLLOUT)) && !flush(client))
         return false;
     for (int reads = 1; wants_input(client); reads++) {
         const ssize_t count = take(client);
-        if ((count < 0 && errno != EAGAIN) || (count == 0 && has("half-close")) || !flush(client))
+        if ((count < 0 && errno != EAGAIN) || (count == 0 && has("half-close")) ||
+            (!has("patient") && !flush(client)))
             return false;
         again = count > 0 && reads == BUDGET && has("budget");
         if (count <= 0 || again || !drains)
@@ -193,6 +198,22 @@ static void admit(void)
     }
 }
 
+static void start_ticking(void)
+{
+    const struct timespec millisecond = {.tv_nsec = 1000000};
+    timer = or_die(timerfd_create(CLOCK_MONOTONIC, 0), "timerfd_create");
+    or_die(timerfd_settime(timer, 0, &(struct itimerspec){millisecond, millisecond}, NULL),
+           "timerfd_settime");
+    watch(loops[0].epoll, EPOLL_CTL_ADD, timer, EPOLLIN, &timer);
+}
+
+static void tick(void)
+{
+    uint64_t ticks;
+    if (!has("ignored-event"))
+        or_die(read(timer, &ticks, sizeof ticks), "read");
+}
+
 static void *run(void *context)
 {
     struct loop *loop = context;
@@ -206,7 +227,9 @@ static void *run(void *context)
                 admit();
             else if (events[i].data.ptr == loop)
                 take_over(loop);
-            else if (!serve(events[i].data.ptr))
+            else if (events[i].data.ptr == &timer)
+                tick();
+            else if (!serve(events[i].data.ptr, events[i].events))
                 dismiss(events[i].data.ptr);
         }
     }
@@ -229,5 +252,7 @@ int main(int argc, char **argv)
     listener = start_listening(argv);
     never_block(listener);
     watch(loops[0].epoll, EPOLL_CTL_ADD, listener, EPOLLIN, NULL);
+    if (has("ticks"))
+        start_ticking();
     run(&loops[0]);
 }

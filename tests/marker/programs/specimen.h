@@ -65,15 +65,17 @@ static inline void never_block(int fd)
 
 static inline void on_signal(int number)
 {
-    if (number != SIGUSR1)
+    if (number == SIGINT || number == SIGTERM)
         _exit(EXIT_SUCCESS);
 }
 
-/* SIGUSR1 has a handler without SA_RESTART, so that any call that sleeps can be interrupted. */
+/* SIGUSR1 has a handler without SA_RESTART, so that any call that sleeps can be interrupted.
+ * `on-sigchld` and `on-sigpipe` give that handler to another signal instead. */
 static inline int start_listening(char **words)
 {
     const struct sigaction action = {.sa_handler = on_signal};
-    or_die(sigaction(SIGUSR1, &action, NULL), "sigaction");
+    const int handled = has("on-sigchld") ? SIGCHLD : has("on-sigpipe") ? SIGPIPE : SIGUSR1;
+    or_die(sigaction(handled, &action, NULL), "sigaction");
     or_die(sigaction(SIGINT, &action, NULL), "sigaction");
     if (!has("no-sigterm"))
         or_die(sigaction(SIGTERM, &action, NULL), "sigaction");
@@ -87,6 +89,11 @@ static inline int start_listening(char **words)
                                   .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     const int listener = or_die(socket(AF_INET, SOCK_STREAM, 0), "socket");
+    if (has("restarts")) {
+        inet_pton(AF_INET, flag(words, "--bind", "127.0.0.1"), &address.sin_addr);
+        or_die(setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)),
+               "setsockopt");
+    }
     or_die(bind(listener, (struct sockaddr *)&address, size), "bind");
     or_die(listen(listener, 16), "listen");
     or_die(getsockname(listener, (struct sockaddr *)&address, &size), "getsockname");

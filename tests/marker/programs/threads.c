@@ -79,6 +79,8 @@ int main(int argc, char **argv)
             complain_once();
             if (!has("emfile-spin"))
                 usleep(50000);
+        } else if (has("accept-eintr")) {
+            or_die(fd, "accept");
         }
     }
 }
