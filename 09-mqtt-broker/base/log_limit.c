@@ -9,8 +9,10 @@
 
 enum {
     LINES_PER_PERIOD = 10,
+    LINES_OF_A_KIND_PER_PERIOD = 100,
     PERIOD_SECONDS = 60,
     REMEMBERED_LINES = 1024,
+    REMEMBERED_KINDS = 256,
     TEXT_SIZE = 900,
     NOTE_SIZE = 64,
 };
@@ -23,7 +25,10 @@ struct repeats {
 
 /* The hash picks a line's place, and a new line pushes out the one that was there. That line then
  * counts as new too, so the worst that a collision does is to let a few more lines through. */
-static _Thread_local struct repeats remembered[REMEMBERED_LINES];
+static _Thread_local struct repeats remembered_lines[REMEMBERED_LINES];
+
+/* Kinds have their own table, or a flood of new lines would push out the count that limits it. */
+static _Thread_local struct repeats remembered_kinds[REMEMBERED_KINDS];
 
 static struct span host_of(const char *address)
 {
@@ -33,20 +38,38 @@ static struct span host_of(const char *address)
 
 /* Returns false if the line is to be left out. Otherwise it may write a note to go after
  * the line. */
-static bool count_repeat(uint64_t hash, char note[NOTE_SIZE])
+static bool count_repeat(struct repeats *repeats, uint64_t hash, uint32_t limit,
+                         char note[NOTE_SIZE])
 {
     const uint32_t now = (uint32_t)(reactor_now_ns() / REACTOR_NS_PER_SECOND);
-    struct repeats *repeats = &remembered[hash % REMEMBERED_LINES];
     const bool is_known = repeats->hash == hash;
     if (!is_known || now - repeats->period_began >= PERIOD_SECONDS) {
-        if (is_known && repeats->count > LINES_PER_PERIOD)
+        if (is_known && repeats->count > limit)
             (void)snprintf(note, NOTE_SIZE, " (%" PRIu32 " lines like this were left out)",
-                           repeats->count - LINES_PER_PERIOD);
+                           repeats->count - limit);
         *repeats = (struct repeats){.hash = hash, .period_began = now};
     }
-    if (++repeats->count == LINES_PER_PERIOD)
+    if (++repeats->count == limit)
         (void)snprintf(note, NOTE_SIZE, " (more like this are left out for up to a minute)");
-    return repeats->count <= LINES_PER_PERIOD;
+    return repeats->count <= limit;
+}
+
+static uint64_t hash_of(const char *address, const char *text)
+{
+    return hash_bytes(hash_bytes(0, host_of(address)), span_of(text));
+}
+
+static bool count_line(const char *address, const char *text, char note[NOTE_SIZE])
+{
+    const uint64_t hash = hash_of(address, text);
+    return count_repeat(&remembered_lines[hash % REMEMBERED_LINES], hash, LINES_PER_PERIOD, note);
+}
+
+static bool count_kind(const char *address, const char *kind, char note[NOTE_SIZE])
+{
+    const uint64_t hash = hash_of(address, kind);
+    return count_repeat(&remembered_kinds[hash % REMEMBERED_KINDS], hash,
+                        LINES_OF_A_KIND_PER_PERIOD, note);
 }
 
 void log_limited(enum reactor_log_level level, const char *address, const char *format, ...)
@@ -59,6 +82,20 @@ void log_limited(enum reactor_log_level level, const char *address, const char *
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (count_repeat(hash_bytes(hash_bytes(0, host_of(address)), span_of(text)), note))
+    if (count_line(address, text, note))
+        reactor_log_at(level, "%s%s%s", address, text, note);
+}
+
+/* The line is counted first, so that one device's repeats do not use up the share of its kind. */
+void log_limited_by_kind(enum reactor_log_level level, const char *address, const char *subject,
+                         const char *kind)
+{
+    char text[TEXT_SIZE];
+    char note[NOTE_SIZE] = "";
+    if (!reactor_log_wants(level))
+        return;
+    (void)snprintf(text, sizeof text, "%s%s", subject, kind);
+    if (count_line(address, text, note) &&
+        (reactor_log_wants(REACTOR_LOG_DEBUG) || count_kind(address, kind, note)))
         reactor_log_at(level, "%s%s%s", address, text, note);
 }

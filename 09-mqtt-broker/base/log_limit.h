@@ -12,4 +12,11 @@
 void log_limited(enum reactor_log_level level, const char *address, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* The line is `address`, `subject` and `kind`. A device that makes up a new client id for each try
+ * never repeats a line. So there is a second limit, which leaves out the subject: a hundred lines
+ * of one kind, about one host, in a minute. It can hide a device among many behind one proxy, so it
+ * does not apply when the log's level is debug. */
+void log_limited_by_kind(enum reactor_log_level level, const char *address, const char *subject,
+                         const char *kind);
+
 #endif

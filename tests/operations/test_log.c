@@ -34,6 +34,7 @@ static void be_refused(const struct process *broker, struct wire_connect connect
     struct device *device = device_on(tcp_connect(broker->port));
     cr_assert_neq(device_handshake(device, connect), 0);
     tcp_expect_closed(device->fd);
+    close(device->fd);
 }
 
 Test(log, every_line_has_a_time_and_a_level)
@@ -125,6 +126,36 @@ Test(log, repeats_are_limited_and_hide_no_other_device)
     be_refused(broker, (struct wire_connect){.id = "noisy"});
     expect_line(broker, "\"noisy\".*\\(40 lines like this were left out\\)$");
     process_stop(broker);
+}
+
+Test(log, a_new_client_id_at_each_try_does_not_get_round_the_limit)
+{
+    fake_clock_start(FAKE_CLOCK_STILL);
+    struct process *broker =
+        stage_start(9, WORDS("--password-file", password_file(), "--threads", "1"));
+    for (int i = 0; i < 3000; i++)
+        be_refused(broker, (struct wire_connect){.id = scratch_printf("noisy-%d", i)});
+    cr_assert_eq(process_count_log(broker, "\"noisy-"), 100);
+
+    fake_clock_advance(61 * 1000);
+    be_refused(broker, (struct wire_connect){.id = "noisy-again"});
+    expect_line(broker, "\"noisy-again\".*\\(2900 lines like this were left out\\)$");
+
+    for (int i = 0; i < 200; i++)
+        be_refused(broker, (struct wire_connect){.id = scratch_printf("noisy-%d", i)});
+    be_refused(broker, (struct wire_connect){.id = "quiet", .user = "ann", .password = "wrong"});
+    cr_assert_eq(process_count_log(broker, "\"quiet\""), 1);
+    process_stop(broker);
+}
+
+Test(log, at_debug_every_refused_device_of_one_host_is_named)
+{
+    struct process *broker = stage_start(
+        9, WORDS("--password-file", password_file(), "--threads", "1", "--log-level", "debug"));
+    for (int i = 0; i < 150; i++)
+        be_refused(broker, (struct wire_connect){.id = scratch_printf("lamp-%d", i)});
+    process_stop(broker);
+    cr_assert_eq(process_count_log(broker, "\"lamp-"), 150);
 }
 
 Test(log, the_level_chooses_the_lines_and_a_reload_changes_it)

@@ -9,6 +9,7 @@ enum {
     REFUSALS_ALWAYS_LOGGED = 32,
     LOGGED_NAME_LENGTH = 200,
     DETAIL_SIZE = 640,
+    CLIENT_TEXT_SIZE = LOGGED_NAME_LENGTH + sizeof " client \"\": ",
     USER_TEXT_SIZE = LOGGED_NAME_LENGTH + sizeof "user \"\"",
 };
 
@@ -18,26 +19,24 @@ static struct span shortened(struct span name)
                          name.length < LOGGED_NAME_LENGTH ? name.length : LOGGED_NAME_LENGTH};
 }
 
-static void write_line(const struct connection *connection, enum reactor_log_level level,
-                       const struct span *client_id, const char *detail)
+static const char *describe_client(struct span client_id, char text[CLIENT_TEXT_SIZE])
 {
-    char address[CHANNEL_ADDRESS_SIZE];
-    channel_peer(connection_channel(connection), address);
-    if (client_id == NULL)
-        log_limited(level, address, ": %s", detail);
-    else
-        log_limited(level, address, " client \"%.*s\": %s", SPAN_ARGUMENTS(shortened(*client_id)),
-                    detail);
+    (void)snprintf(text, CLIENT_TEXT_SIZE,
+                   " client \"%.*s\": ", SPAN_ARGUMENTS(shortened(client_id)));
+    return text;
 }
 
 static void log_text(const struct connection *connection, enum reactor_log_level level,
                      const char *detail)
 {
+    char address[CHANNEL_ADDRESS_SIZE];
+    char client_text[CLIENT_TEXT_SIZE];
     if (!reactor_log_wants(level))
         return;
-    const bool has_id = connection->client_id != NULL;
-    const struct span client_id = span_of(has_id ? connection->client_id : "");
-    write_line(connection, level, has_id ? &client_id : NULL, detail);
+    channel_peer(connection_channel(connection), address);
+    const char *id = connection->client_id;
+    log_limited(level, address, "%s%s",
+                id != NULL ? describe_client(span_of(id), client_text) : ": ", detail);
 }
 
 void connection_log(const struct connection *connection, const char *format, ...)
@@ -79,11 +78,15 @@ void connection_log_login(const struct connection *connection, struct span user,
 void connection_log_refused_login(const struct connection *connection,
                                   const struct connect *connect, const char *rule)
 {
+    char address[CHANNEL_ADDRESS_SIZE];
+    char client_text[CLIENT_TEXT_SIZE];
     char user_text[USER_TEXT_SIZE];
     char detail[DETAIL_SIZE];
     (void)snprintf(detail, sizeof detail, "closing: %s (%s)", rule,
                    describe_user(connect->user, user_text));
-    write_line(connection, REACTOR_LOG_WARNING, &connect->client_id, detail);
+    channel_peer(connection_channel(connection), address);
+    log_limited_by_kind(REACTOR_LOG_WARNING, address,
+                        describe_client(connect->client_id, client_text), detail);
 }
 
 void connection_log_end(const struct connection *connection, struct fault why)
