@@ -150,6 +150,38 @@ Test(retained_down, a_change_that_is_too_large_for_us_clears_the_old_copy)
     process_stop(scene.broker);
 }
 
+/* A local client retains messages until the broker refuses one. */
+static void fill_with_retained(const struct process *broker, const char *payload)
+{
+    struct device *filler = connect_v5(broker, "filler");
+    for (int i = 0;; i++) {
+        device_send_publish(filler, retained(scratch_printf("filler/%d", i), payload));
+        struct wire answer = device_expect(filler, WIRE_PUBACK);
+        wire_take_u16(&answer);
+        if (wire_left(&answer) > 0 && wire_take_byte(&answer) != 0)
+            return;
+    }
+}
+
+Test(retained_down, a_change_at_qos_0_that_meets_a_limit_clears_the_old_copy)
+{
+    for (const char *const *limit = WORDS("--max-retained-bytes", "--max-memory"); *limit;
+         limit++) {
+        /* With one loop, no other can free some memory between the filling and the change. */
+        struct scene scene = start_scene(new_session, WORDS(*limit, "4M", "--threads", "1"));
+        const char *large = scratch_printf("%030000d", 0);
+        pass_on(&scene, "down/t", "small");
+        fill_with_retained(scene.broker, scratch_printf("%010000d", 0));
+        send_retained(&scene, "down/no_copy", large);
+        send_retained(&scene, "down/t", large);
+        process_await_log(scene.broker, scratch_printf("\"down/t\" refused: %s", *limit));
+        device_expect_message(scene.watcher, "down/t", "");
+        device_subscribe(scene.watcher, "down/#", 0); /* a copy would be sent now */
+        expect_nothing_more(&scene);
+        process_stop(scene.broker);
+    }
+}
+
 Test(retained_down, version_3_1_1_leaves_no_copy_and_a_replay_arrives_once_for_each_session)
 {
     struct scene scene = start_scene(new_session, NULL);

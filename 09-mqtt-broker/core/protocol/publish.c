@@ -113,6 +113,15 @@ static void answer_publish(struct connection *connection, const struct packet *p
     reply_send(connection, &answer, condition);
 }
 
+/* An internal client's retained message is a copy of another broker's, and at QoS 0 the client does
+ * not learn of the refusal. No copy is better than an old one, and removing one needs no room. */
+static void clear_stale_copy(struct worker *worker, struct span topic)
+{
+    if (retained_has(&worker->broker->retained, topic))
+        route_internal_publish(worker, (struct message_content){.topic = topic, .retain = true},
+                               NULL);
+}
+
 /* Version 3 has no acknowledgement that says no. A publish that is not authorised may be
  * acknowledged and thrown away [3.1.1: MQTT-3.3.5-2]. Any other refused publish must not look as if
  * it had been accepted, and closing the connection is the only way to say that. */
@@ -120,8 +129,10 @@ static void refuse_publish(struct connection *connection, const struct packet *p
                            struct span topic, struct fault fault)
 {
     connection_note_refusal(connection, PACKET_PUBLISH, topic, fault.rule);
-    const bool may_go_on = fault.reason == REASON_NOT_AUTHORIZED ||
-                           (fault.reason == REASON_QUOTA_EXCEEDED && packet->publish.qos == 0);
+    const bool is_dropped = fault.reason == REASON_QUOTA_EXCEEDED && packet->publish.qos == 0;
+    if (is_dropped && packet->publish.retain && connection->policy->is_internal)
+        clear_stale_copy(connection->worker, topic);
+    const bool may_go_on = fault.reason == REASON_NOT_AUTHORIZED || is_dropped;
     if (may_go_on || (connection->version == MQTT_5 && !connection->policy->closes_on_refusal))
         answer_publish(connection, packet, fault.reason, (struct ack_condition){0});
     else

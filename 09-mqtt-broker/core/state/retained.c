@@ -128,6 +128,16 @@ bool retained_remove(struct retained *retained, const struct message *message)
     return is_current;
 }
 
+bool retained_has(struct retained *retained, struct span topic)
+{
+    lock_acquire(&retained->lock);
+    struct topic_node *node = topic_tree_acquire(&retained->tree, topic);
+    const bool has_message = retained_node_of(node)->message != NULL;
+    topic_tree_release(&retained->tree, node);
+    lock_release(&retained->lock);
+    return has_message;
+}
+
 struct retained_search *retained_search_begin(struct span filter)
 {
     size_t count = 0;

@@ -45,6 +45,9 @@ bool retained_put(struct retained *retained, struct message *message, uint64_t m
 /* The caller must hold the lock. Removes the message, unless another has replaced it since. */
 bool retained_remove(struct retained *retained, const struct message *message);
 
+/* Takes the lock. Returns whether the table has a message on this topic. */
+bool retained_has(struct retained *retained, struct span topic);
+
 struct retained_search *retained_search_begin(struct span filter);
 
 /* A search for every topic. The filter "#" would leave out those that start with $. */
