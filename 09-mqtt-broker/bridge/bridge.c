@@ -37,6 +37,7 @@ struct bridge {
     size_t address_index;
     size_t failures;                  /* failed attempts since the last connection */
     const char *_Atomic connected_to; /* NULL until the remote link is ready */
+    bool had_queued_messages;         /* this connection has brought messages from an outage */
     sem_t started;
 };
 
@@ -103,6 +104,7 @@ static void become_ready(struct bridge *bridge)
 static void remote_connected(struct link *remote)
 {
     struct bridge *bridge = bridge_of(remote);
+    bridge->had_queued_messages = false;
     dialer_connected(&bridge->dialer);
     up_sync_remote_connected(&bridge->up_sync);
     if (bridge->topics.down.count > 0)
@@ -115,8 +117,11 @@ static void remote_connected(struct link *remote)
 static void remote_subscribed(struct link *remote, uint8_t reason)
 {
     struct bridge *bridge = bridge_of(remote);
-    if (bridge->connected_to != NULL)
+    if (bridge->connected_to != NULL) {
+        if (reason < REASON_UNSPECIFIED)
+            up_sync_audit_granted(&bridge->up_sync);
         return;
+    }
     if (reason >= REASON_UNSPECIFIED)
         reactor_log_at(REACTOR_LOG_WARNING,
                        "bridge: the remote broker refused a --bridge-down filter: %s",
@@ -190,13 +195,26 @@ static void downlink_lost(struct link *local, const char *cause)
 
 /* ---- Messages */
 
+/* A replay waits in the remote broker's queue behind the messages of an outage, and behind the live
+ * ones that join the queue while those are sent. The audit subscribes last, so its replay also
+ * waits behind that of the down filters. */
+static void prolong_replay_waits(struct bridge *bridge, const struct incoming *message)
+{
+    struct down_sync *down_sync = &bridge->downlink.sync;
+    bridge->had_queued_messages |= down_sync_may_be_from_outage(down_sync, message);
+    down_sync->replay.has_heard |= bridge->had_queued_messages;
+    bridge->up_sync.audit.has_heard |= bridge->had_queued_messages || message->content.retain;
+}
+
 static void remote_received(struct link *remote, const struct incoming *message)
 {
     struct bridge *bridge = bridge_of(remote);
-    if (message->identifier == UP_AUDIT_IDENTIFIER && message->content.qos == 0)
+    if (message->identifier == UP_AUDIT_IDENTIFIER && message->content.qos == 0) {
         up_sync_audit_message(&bridge->up_sync, &message->content);
-    else
-        downlink_forward(&bridge->downlink, message);
+        return;
+    }
+    prolong_replay_waits(bridge, message);
+    downlink_forward(&bridge->downlink, message);
 }
 
 static void remote_acknowledged(struct link *remote, uint16_t id, uint8_t reason)

@@ -125,6 +125,13 @@ bool down_sync_is_news(struct down_sync *sync, const struct incoming *message)
                                            : is_news_in_3_1_1(sync, message);
 }
 
+/* Without subscription identifiers, any message of a resumed session may be. */
+bool down_sync_may_be_from_outage(const struct down_sync *sync, const struct incoming *message)
+{
+    return sync->remote->connack.session_present &&
+           (sync->identifier == 0 || message->identifier != sync->identifier);
+}
+
 void down_sync_init(struct down_sync *sync, struct link *local, struct link *remote,
                     const struct topics *topics)
 {

@@ -43,6 +43,9 @@ void down_sync_start(struct down_sync *sync);
  * message that our subscribers have had already. */
 bool down_sync_is_news(struct down_sync *sync, const struct incoming *message);
 
+/* Whether the remote broker may have queued this message while we were away. */
+bool down_sync_may_be_from_outage(const struct down_sync *sync, const struct incoming *message);
+
 /* Call it when either link is lost. */
 void down_sync_stop(struct down_sync *sync);
 

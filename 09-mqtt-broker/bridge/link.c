@@ -35,6 +35,7 @@ void link_close(struct link *link)
     link->is_unwanted = link->is_opening;
     link->is_connected = false;
     link->in_flight = 0;
+    link->owed_acks = 0;
     link->unanswered_pings = 0;
     if (link->context == NULL)
         return;
@@ -110,6 +111,7 @@ void link_acknowledge(struct link *link, uint16_t id)
     uint8_t bytes[4];
     encode_control(&(struct control_packet){.type = PACKET_PUBACK, .id = id}, link->version, bytes);
     handler_write_bytes(link->context, bytes, sizeof bytes);
+    link->owed_acks--;
 }
 
 /* No PUBLISH in flight may have the same packet id. Theirs count upwards and stay close together,
@@ -213,6 +215,7 @@ static void receive_publish(struct link *link, const struct server_publish *deco
         message.content.payload = publish->payload;
         scratch = take_properties(&message, &publish->properties);
     }
+    link->owed_acks += publish->qos > 0;
     if (publish->qos > 1)
         link_fail(link, "it sent QoS 2 to a subscription at QoS 1");
     else if (!link->is_connected || (publish->qos > 0 && message.id == 0))

@@ -50,6 +50,7 @@ struct link {
     bool is_connected; /* the CONNACK has accepted us */
     struct connack connack;
     uint32_t in_flight; /* our QoS 1 messages that have had no PUBACK yet */
+    uint32_t owed_acks; /* the server's QoS 1 messages that have had none from us */
     uint32_t unanswered_pings;
     enum link_ending ending;
 

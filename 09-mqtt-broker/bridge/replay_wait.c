@@ -8,9 +8,10 @@ enum {
     MAX_ROUNDS = 60,
 };
 
+/* A broker that is waiting for our PUBACKs may have more to send, however quiet it is. */
 static void begin_round(struct replay_wait *wait)
 {
-    wait->has_heard = false;
+    wait->has_heard = wait->remote->owed_acks > 0;
     link_ping(wait->remote);
     event_loop_schedule(wait->remote->loop, &wait->timer, QUIET_MS);
 }

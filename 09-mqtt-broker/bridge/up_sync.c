@@ -119,7 +119,8 @@ static void watch(struct timer *timer)
     const uint64_t drops = broker_total(uplink->local.broker, COUNT_RETAINED_DROPPED_BY_GROUPS);
     const bool has_backlog = uplink->has_had_backlog || !uplink_has_room_for_extra(uplink);
     uplink->has_had_backlog = false;
-    sync->needs_repair |= drops != sync->drops_seen;
+    sync->needs_repair |= drops != sync->drops_seen || uplink->has_lost_change;
+    uplink->has_lost_change = false;
     sync->drops_seen = drops;
     if (sync->needs_repair && (!has_backlog || ++sync->postponements >= MAX_POSTPONEMENTS)) {
         add_entries(timer);
@@ -137,6 +138,13 @@ static struct client_subscription audit_subscription(const struct up_sync *sync)
     const struct topics *topics = sync->uplink->topics;
     return (struct client_subscription){topics->remote_head, topics->up, SUBSCRIBE_NO_LOCAL,
                                         UP_AUDIT_IDENTIFIER};
+}
+
+/* A stored queue does not prove that our messages went up. For example, --bridge-topic-prefix may
+ * have changed since. The audit shows what is really there, so what it does not find is sent. */
+void up_sync_audit_granted(struct up_sync *sync)
+{
+    sync->trusts_queue = false;
 }
 
 static bool has_our_mark(const struct uplink *uplink, struct span properties)

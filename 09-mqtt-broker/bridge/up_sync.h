@@ -1,9 +1,9 @@
 /* Makes the remote broker's retained messages under the up filters agree with ours.
  *
  * Usually the queue does that, since it carries every change. A repair is needed only when the
- * remote broker has lost our session, when a full queue has dropped a retained message, and after
- * our own start. The uplink keeps an index of what the remote broker retains. A repair compares it
- * with our broker, and sends just the differences.
+ * remote broker has lost our session, when a retained message was dropped by a full queue or has
+ * expired unsent, and after our own start. The uplink keeps an index of what the remote broker
+ * retains. A repair compares it with our broker, and sends just the differences.
  *
  * After a start that index is empty. If it can, the bridge then fills it by an audit: it subscribes
  * to its own up filters for a moment, and notes what the remote broker replays. Other brokers may
@@ -27,7 +27,7 @@ struct up_sync {
     struct timer timer;
     uint32_t audit_attempts;
     bool has_audited;
-    bool trusts_queue; /* every retained message at QoS 1 or 2 has gone through the queue */
+    bool trusts_queue; /* with no audit, we assume that what we retain at QoS 1 or 2 went up */
     bool needs_repair;
     uint32_t postponements;
     uint64_t drops_seen;
@@ -42,6 +42,9 @@ void up_sync_init(struct up_sync *sync, struct uplink *uplink, bool has_kept_que
 void up_sync_remote_connected(struct up_sync *sync);
 void up_sync_remote_ready(struct up_sync *sync);
 void up_sync_remote_lost(struct up_sync *sync);
+
+/* The remote broker has granted the audit's subscriptions. */
+void up_sync_audit_granted(struct up_sync *sync);
 
 /* Takes a message that carries UP_AUDIT_IDENTIFIER. */
 void up_sync_audit_message(struct up_sync *sync, const struct message_content *message);

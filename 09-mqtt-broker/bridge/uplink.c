@@ -123,6 +123,24 @@ static bool publish(struct uplink *uplink, const struct held *held, uint16_t id)
     return fits;
 }
 
+/* The remote broker still has the value from before this change, which a repair must clear. But if
+ * the window holds a later change of the topic, that one puts it right. */
+static void note_expired_change(struct uplink *uplink, uint64_t number)
+{
+    const struct message_content *change = held_at(uplink, number)->message;
+    if (!change->retain || !topics_go_up(uplink->topics, change->topic))
+        return;
+    for (uint64_t later = number + 1; later < uplink->end; later++) {
+        const struct message_content *other = held_at(uplink, later)->message;
+        if (other != NULL && other->retain && span_equals(other->topic, change->topic))
+            return;
+    }
+    struct retained_entry *entry = retained_index_open(&uplink->retained, change->topic);
+    entry->digest = DIGEST_UNKNOWN;
+    entry->expires_at = 0;
+    uplink->has_lost_change = true;
+}
+
 static void send_one(struct uplink *uplink, uint64_t number)
 {
     struct held *held = held_at(uplink, number);
@@ -130,6 +148,7 @@ static void send_one(struct uplink *uplink, uint64_t number)
         return;
     const uint64_t expires_at = held->message->expires_at;
     if (expires_at != 0 && !held->may_have_arrived && steady_clock_ms() > expires_at) {
+        note_expired_change(uplink, number);
         finish(uplink, number);
     } else if (publish(uplink, held, packet_id_of(number))) {
         held->may_have_arrived = true;

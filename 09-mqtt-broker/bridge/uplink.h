@@ -58,6 +58,7 @@ struct uplink {
     struct retained_index retained; /* what the remote broker will retain once the window is sent */
     struct text mark;               /* the user property that says who sent a retained message */
     bool has_had_backlog;           /* messages have been waiting in our broker's queue */
+    bool has_lost_change;           /* a retained message has expired in the window */
 
     _Atomic uint64_t sent;
 };

@@ -17,7 +17,7 @@ enum counter {
     COUNT_PAYLOAD_BYTES_RECEIVED,
     COUNT_PAYLOAD_BYTES_SENT,
     COUNT_DROPPED,
-    COUNT_RETAINED_DROPPED_BY_GROUPS, /* among the above: a shared group missed a retained change */
+    COUNT_RETAINED_DROPPED_BY_GROUPS, /* a shared group dropped a retained change, or it expired */
     COUNT_REFUSED,
     COUNT_MESSAGES_EXPIRED,
     COUNT_SESSIONS_EXPIRED,

@@ -125,6 +125,43 @@ Test(retained_down, no_copy_is_cleared_while_the_remote_broker_is_silent)
     process_stop(scene.broker);
 }
 
+/* The remote broker answers each ping at once, but its replay is queued behind other messages. */
+Test(retained_down, a_replay_that_comes_after_a_long_backlog_clears_and_repeats_nothing)
+{
+    for (int has_identifiers = 0; has_identifiers <= 1; has_identifiers++) {
+        struct scene scene = start_scene(new_session, NULL);
+        pass_on(&scene, "down/door", "open");
+        struct wire *earlier = has_identifiers ? scene.subscription.properties : NULL;
+        reconnect(&scene,
+                  (struct greeting){.has_identifiers = has_identifiers, .session_present = true});
+        for (int second = 0; second < 4; second++) {
+            struct wire *properties = second < 2 ? earlier : scene.subscription.properties;
+            device_send_publish(scene.bridge,
+                                (struct wire_message){"down/job", "x", .properties = properties});
+            device_expect_message(scene.watcher, "down/job", "x");
+            pass_a_quiet_second(scene.bridge);
+        }
+        send_retained(&scene, "down/door", "open");
+        expect_nothing_more(&scene);
+        expect_retained(scene.broker, "down/#", "open");
+        process_stop(scene.broker);
+    }
+}
+
+Test(retained_down, live_messages_alone_do_not_put_off_the_clearing)
+{
+    struct scene scene = start_scene(new_session, NULL);
+    pass_on(&scene, "down/door", "open");
+    reconnect(&scene, old_session);
+    device_send_publish(
+        scene.bridge,
+        (struct wire_message){"down/job", "x", .properties = scene.subscription.properties});
+    device_expect_message(scene.watcher, "down/job", "x");
+    pass_a_quiet_second(scene.bridge);
+    device_expect_message(scene.watcher, "down/door", "");
+    process_stop(scene.broker);
+}
+
 Test(retained_down, thousands_of_copies_are_compared_and_cleared)
 {
     struct scene scene = start_scene(new_session, NULL);

@@ -109,8 +109,13 @@ static void end_group(struct shared_group *group)
     account_free(group);
 }
 
+/* A retained change that has expired may never have been sent, whether it waited here or in a
+ * member's queue. A member that keeps copies of retained messages needs to know that. */
 static void remove_delivery(struct shared_group *group, uint64_t number)
 {
+    const struct message *message = queue_at(&group->queue, number)->message;
+    if (message->retain && clock_has_passed(message->expires_at))
+        worker_count(group->worker, COUNT_RETAINED_DROPPED_BY_GROUPS, 1);
     persist_removal(group->worker, group->key, &group->queue, number);
     queue_remove(&group->queue, number);
     worker_count(group->worker, COUNT_QUEUED, -1);
