@@ -48,7 +48,8 @@ static void complete(void *context, int result)
     lock_release(&calls->lock);
     if (call->completion != NULL)
         call->completion(call->context, result);
-    account_free(call);
+    account_adjust(-(int64_t)call->size);
+    free(call);
 }
 
 static int check_message(const struct call *call)
@@ -67,6 +68,8 @@ static void run_call(struct task *task)
 {
     struct call *call = CONTAINER_OF(task, struct call, task);
     struct broker *core = call->broker->core;
+    /* The caller's thread may end at any time, and would take its part of the count with it. */
+    account_adjust((int64_t)call->size);
     if (call->kind == CALL_DISCONNECT) {
         complete(call, broker_disconnect(core, call->client_id));
         return;
@@ -95,7 +98,8 @@ static int admit(struct calls *calls, struct call *call)
 {
     if (calls->phase > CALLS_OPEN)
         return -ESHUTDOWN;
-    if (calls->unfinished_bytes >= MAX_UNFINISHED_BYTES)
+    if (calls->unfinished_bytes >= MAX_UNFINISHED_BYTES ||
+        calls->unfinished_bytes >= call->broker->settings.limits.memory_bytes / 8)
         return -EAGAIN;
     calls->unfinished_bytes += call->size;
     if (calls->phase == CALLS_HELD)
@@ -111,7 +115,7 @@ static void submit(struct call wanted)
     wanted.task.run = run_call;
     wanted.size = sizeof wanted + wanted.client_id.length + wanted.content.topic.length +
                   wanted.content.payload.length;
-    struct call *call = account_alloc(wanted.size);
+    struct call *call = reactor_alloc(wanted.size);
     uint8_t *cursor = call->bytes;
     *call = wanted;
     call->client_id = span_copy(&cursor, wanted.client_id);
@@ -124,7 +128,7 @@ static void submit(struct call wanted)
     lock_release(&calls->lock);
     if (result == 0)
         return;
-    account_free(call);
+    free(call);
     if (wanted.completion != NULL)
         wanted.completion(wanted.context, result);
 }

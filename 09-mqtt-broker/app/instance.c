@@ -16,6 +16,7 @@
 #include "reactor/log.h"
 #include "reactor/memory.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* ---- The struct */
@@ -53,15 +54,30 @@ static struct ninemq *new_instance(int argc, char *const *argv, const struct nin
     return broker;
 }
 
-void ninemq_free(struct ninemq *broker)
+static void free_contents(struct ninemq *broker)
 {
-    if (broker == NULL)
-        return;
     listeners_free(&broker->listeners);
     settings_free(&broker->settings);
     free_strings((char **)broker->hooks.message_filters);
     free_strings(broker->argv);
+}
+
+void ninemq_free(struct ninemq *broker)
+{
+    if (broker == NULL)
+        return;
+    free_contents(broker);
     free(broker);
+}
+
+/* A start can fail after a hook has run, for a will in the data folder. The program may then hold a
+ * ticket that names this broker, and has no ninemq_free by which to tell us that it is done with
+ * it. So the bare struct lasts as long as the process, and refuses all calls and answers. */
+static void abandon(struct ninemq *broker)
+{
+    static struct ninemq *_Atomic latest;
+    free_contents(broker);
+    broker->abandoned_before = atomic_exchange(&latest, broker);
 }
 
 /* ---- Start */
@@ -195,7 +211,7 @@ static int run_command(struct ninemq **started, struct ninemq *broker)
         return EXIT_SUCCESS;
     if (seed_hash() < 0)
         return EXIT_FAILURE;
-    if (settings->add_user != NULL || settings->check_config)
+    if (settings->add_user != NULL || settings->check_config || admin_command_count(settings) > 0)
         process_allow_interrupts();
     if (result == 0 && settings->add_user != NULL)
         return add_user(settings->password_file, settings->add_user) < 0 ? EXIT_BAD_SETTINGS
@@ -216,7 +232,9 @@ int ninemq_start(struct ninemq **broker, int argc, char *const *argv,
     *broker = NULL;
     struct ninemq *made = new_instance(argc, argv, hooks);
     const int status = run_command(broker, made);
-    if (*broker == NULL)
+    if (*broker == NULL && made->has_hooks && made->calls.phase == CALLS_CLOSED)
+        abandon(made);
+    else if (*broker == NULL)
         ninemq_free(made);
     return status;
 }
@@ -230,8 +248,6 @@ const char *ninemq_listener(const struct ninemq *broker, size_t index)
 
 int ninemq_stop(struct ninemq *broker)
 {
-    if (process_is_prepared())
-        reactor_log_prepare_exit();
     calls_refuse_new(&broker->calls);
     admin_stop(broker->admin);
     dashboard_stop(broker->dashboard);

@@ -24,6 +24,7 @@ struct ninemq {
     struct bridge *bridge;
     struct dashboard *dashboard;
     struct admin *admin;
+    struct ninemq *abandoned_before; /* see abandon */
 
     struct listeners listeners;
     struct calls calls;

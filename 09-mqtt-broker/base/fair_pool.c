@@ -206,6 +206,14 @@ bool fair_pool_withdraw(struct fair_pool *pool, struct fair_job *job)
     return was_waiting;
 }
 
+size_t fair_pool_waiting(struct fair_pool *pool)
+{
+    lock_acquire(&pool->lock);
+    const size_t count = pool->waiting_count;
+    lock_release(&pool->lock);
+    return count;
+}
+
 bool fair_pool_is_idle(struct fair_pool *pool)
 {
     lock_acquire(&pool->lock);

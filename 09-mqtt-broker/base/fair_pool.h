@@ -17,11 +17,11 @@ struct fair_pool;
 
 /* Lives inside the caller's struct. */
 struct fair_job {
-    void (*run)(
-        struct fair_job *job); /* on a pool thread, which never touches the job afterwards */
-    uint64_t submitted_ms;     /* on any monotonic clock */
-    struct list link;          /* the pool's */
-    struct fair_line *line;    /* the pool's; NULL unless the job is waiting */
+    /* It runs on a pool thread, which never touches the job afterwards. */
+    void (*run)(struct fair_job *job);
+    uint64_t submitted_ms;  /* on any monotonic clock */
+    struct list link;       /* the pool's */
+    struct fair_line *line; /* the pool's; NULL unless the job is waiting */
 };
 
 struct fair_pool_options {
@@ -42,6 +42,9 @@ int fair_pool_submit(struct fair_pool *pool, struct span key, struct fair_job *j
 
 /* Takes back a job that is still waiting. False if a thread has already taken it. */
 bool fair_pool_withdraw(struct fair_pool *pool, struct fair_job *job);
+
+/* How many jobs no thread has taken yet. */
+size_t fair_pool_waiting(struct fair_pool *pool);
 
 /* Whether no job is waiting or running. */
 bool fair_pool_is_idle(struct fair_pool *pool);

@@ -6,6 +6,7 @@
 #include "core/session/session_lifecycle.h"
 #include "core/session/shared_group.h"
 #include "core/shard/broker.h"
+#include "core/shard/call_throttle.h"
 #include "reactor/memory.h"
 
 #include <errno.h>
@@ -16,6 +17,7 @@ struct awaited_call {
     struct waiter waiter;
     struct worker *worker;
     struct ack_condition condition;
+    bool may_be_throttled;
     void (*done)(void *context, int result);
     void *context;
 };
@@ -24,11 +26,15 @@ static void check_call(struct waiter *waiter)
 {
     struct awaited_call *call = CONTAINER_OF(waiter, struct awaited_call, waiter);
     const bool is_met = ack_condition_is_met(call->worker, call->condition);
+    if (is_met) /* it must stay met, even if the store has gone by the time that a throttle ends */
+        call->condition = (struct ack_condition){0};
     const bool may_yet_be_met = call->condition.pending || persist_is_on(call->worker);
     if (!is_met && may_yet_be_met) {
         worker_wait(call->worker, waiter);
         return;
     }
+    if (call->may_be_throttled && call_throttle_holds(call->worker, waiter))
+        return;
     call->done(call->context, is_met ? 0 : -ESHUTDOWN);
     free(call);
 }
@@ -53,16 +59,19 @@ bool broker_has_room_for(struct broker *broker, struct event_loop *loop,
 int broker_publish(struct broker *broker, struct event_loop *loop, struct message_content content,
                    void (*done)(void *context, int result), void *context)
 {
-    struct awaited_call publish = {
-        .worker = broker_worker_on(broker, loop), .done = done, .context = context};
+    struct awaited_call publish = {.worker = broker_worker_on(broker, loop),
+                                   .may_be_throttled = content.qos > 0,
+                                   .done = done,
+                                   .context = context};
     if (publish.worker->stopping)
         return -ESHUTDOWN;
     if (content.qos > 0 && full_groups_match(&broker->full_groups, content.topic))
         return -ENOBUFS;
     struct message view;
     message_begin_view(&view, &content);
-    const bool is_routed = route_publish(publish.worker, &(struct publication){.message = &view},
-                                         NULL, &publish.condition);
+    struct publication publication = {.message = &view,
+                                      .source = call_throttle_source(publish.worker)};
+    const bool is_routed = route_publish(publish.worker, &publication, NULL, &publish.condition);
     message_end_view(&view);
     if (!is_routed)
         return -ENOBUFS;

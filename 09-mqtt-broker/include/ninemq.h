@@ -146,12 +146,14 @@ enum ninemq_verdict ninemq_message_on_pool(const struct ninemq_publication *publ
  * Any thread, hooks included, until ninemq_free. A call is posted to a loop, and never waits. Its
  * completion, which may be NULL, runs exactly once, with 0 or a negative errno. It runs on a loop,
  * so it must not block. In two cases it runs before the call returns, on the caller's thread:
- * -ESHUTDOWN once ninemq_stop has begun, and -EAGAIN while 64 MiB of calls are unfinished. */
+ * -ESHUTDOWN once ninemq_stop has begun, and -EAGAIN while the unfinished calls take 64 MiB, or an
+ * eighth of --max-memory. */
 typedef void ninemq_completion(void *context, int result);
 
 /* Publishes to all subscribers, in the order of the calls. Neither `authorize` nor `message` is
- * asked about the publish. Completes when a client would get its PUBACK; or with -EINVAL for a bad
- * topic or QoS, -EMSGSIZE past --max-packet-size, or -ENOBUFS when a limit leaves no room. */
+ * asked about the publish. Completes when a client would get its PUBACK, so a slow subscriber can
+ * hold that back. Fails with -EINVAL for a bad topic or QoS, -EMSGSIZE past --max-packet-size, or
+ * -ENOBUFS when a limit leaves no room. */
 void ninemq_publish(struct ninemq *broker, const struct ninemq_message *message,
                     ninemq_completion *completion, void *context);
 
@@ -178,7 +180,8 @@ void ninemq_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Starts a broker with the flags of ninemq(1); argv[0] is the program's name. `hooks` may be NULL.
  * `*broker` is set before any client is served. It is NULL afterwards if the start failed, or if
- * the flags asked for something that is now done, as --help does. */
+ * the flags asked for something that is now done, as --help does. A start that fails may have told
+ * `message` of a stored will. It is harmless to answer that afterwards. */
 int ninemq_start(struct ninemq **broker, int argc, char *const *argv,
                  const struct ninemq_hooks *hooks);
 

@@ -124,7 +124,8 @@ Test(logins, one_that_has_waited_for_the_connect_timeout_is_refused_without_a_ha
     const struct guarded broker =
         guarded_start("", WORDS("--threads", "1", "--connect-timeout", "2"));
     struct device **bobs = start_login_storm(broker);
-    fake_clock_advance(2001);
+    for (int step = 0; step < 10; step++) /* one jump would look like a pause of the broker's own */
+        fake_clock_advance(201);
     int unhashed = 0;
     for (int i = 0; i < STORM_SIZE; i++) {
         struct wire connack = device_expect(bobs[i], WIRE_CONNACK);

@@ -60,21 +60,64 @@ Test(calls, a_send_to_a_full_queue_fails_and_pushes_nothing_out)
     process_stop(puppet);
 }
 
-Test(calls, a_publish_that_finds_no_memory_fails)
+/* Queues messages of 256 KiB for a client that is away, and returns how many found room. */
+static size_t fill_memory(void)
 {
-    puppet_start(WORDS("--max-memory", "4M"));
     struct peer *hoarder = puppet_lasting_client("hoarder");
     peer_subscribe(hoarder, "t", 1);
     peer_disconnect(hoarder);
-    /* The orders go at QoS 0, which a full broker still takes. */
-    for (size_t count = 1;
-         process_count_log(puppet, scratch_printf("completed: %d;", ENOBUFS)) == 0; count++) {
+    const size_t before = process_count_log(puppet, "completed: ");
+    for (size_t count = 0;; count++) {
         cr_assert_lt(count, 100);
+        /* The orders go at QoS 0, which a full broker still takes. */
         peer_publish(watcher, "do/fill", "t 1", 0);
-        process_await_log_count(puppet, "completed: ", count);
+        process_await_log_count(puppet, "completed: ", before + count + 1);
+        if (process_count_log(puppet, scratch_printf("completed: %d;", ENOBUFS)) > 0)
+            return count;
     }
-    cr_assert_gt(process_count_log(puppet, "completed: 0;"), 0);
+}
+
+Test(calls, a_publish_that_finds_no_memory_fails)
+{
+    puppet_start(WORDS("--max-memory", "4M"));
+    cr_assert_gt(fill_memory(), 0);
     process_stop(puppet);
+}
+
+Test(calls, those_from_threads_that_end_do_not_raise_the_memory_limit)
+{
+    puppet_start(WORDS("--max-memory", "4M"));
+    for (int i = 0; i < 100; i++)
+        puppet_call("visit", "", 0);
+    cr_assert_leq(fill_memory(), 16);
+    process_stop(puppet);
+}
+
+Test(calls, a_slow_subscriber_holds_a_publish_back_and_unfinished_calls_have_a_share_of_memory)
+{
+    puppet_start(WORDS("--max-memory", "4M", "--max-queue-bytes", "64K", "--stall-seconds", "600"));
+    struct peer *slow = puppet_client("slow");
+    peer_subscribe(slow, "t", 1);
+    puppet_call("fill", "t 1", 0);
+    peer_publish(watcher, "do/fill", "t 1", 1);
+    peer_publish(watcher, "do/fill", "t 1", 1);
+    puppet_call("fill", "t 1", EAGAIN);
+    peer_hang_up(slow);
+    process_await_log_count(puppet, "completed: ", 4);
+    cr_assert_str_eq(puppet_story("completed: "), scratch_printf("0;%d;0;0;", EAGAIN));
+    process_stop(puppet);
+}
+
+Test(calls, a_publish_that_is_held_back_completes_at_a_shutdown)
+{
+    puppet_start(
+        WORDS("--max-queue-bytes", "64K", "--stall-seconds", "600", "--shutdown-seconds", "0"));
+    peer_subscribe(puppet_client("slow"), "t", 1);
+    puppet_call("fill", "t 1", 0);
+    peer_publish(watcher, "do/fill", "t 1", 1);
+    puppet_call("disconnect", "nobody", ENOTCONN);
+    process_stop(puppet);
+    cr_assert_str_eq(puppet_story("completed: "), scratch_printf("0;%d;0;", ENOTCONN));
 }
 
 Test(calls, a_disconnect_tells_the_client_why_and_publishes_its_will)
@@ -100,6 +143,24 @@ Test(process, a_password_file_is_refused_rather_than_ignored_beside_a_login_hook
                                       WORDS("--port", "0", "--password-file", scratch_file("")));
     cr_assert_eq(run->status, 2);
     cr_assert_eq(process_count_log(run, "checks logins itself"), 1);
+}
+
+/* Only a sanitizer is sure to notice if the ticket's broker has been freed. */
+Test(process, a_ticket_from_a_start_that_failed_can_still_be_answered)
+{
+    const char *folder = scratch_folder();
+    puppet_start(WORDS("--data-dir", folder));
+    peer_connect(puppet->port, (struct wire_connect){.id = "a", .will = {"hook/will", "later"}});
+    peer_disconnect(puppet_lasting_client("its CONNACK waits for the disk"));
+    process_kill(puppet);
+
+    puppet_start(NULL);
+    struct process *second =
+        process_run(stage_program_path("library", "puppet"),
+                    WORDS("--data-dir", folder, "--port", scratch_printf("%u", puppet->port)));
+    cr_assert_eq(process_count_log(second, "holding 1;"), 1);
+    cr_assert_eq(second->status, 1, "%s", process_log(second));
+    process_stop(puppet);
 }
 
 Test(process, the_program_is_told_when_the_data_folder_fails)

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static uint16_t send_to_hook(struct peer *peer, const char *order, uint8_t qos)
 {
@@ -256,6 +257,141 @@ Test(hooks, a_take_over_waits_for_the_old_connections_messages_but_not_for_ever)
     cr_assert_eq(peer_await_connack(third)->code, 0);
     puppet_answer(2, "accept");
     peer_expect_quiet(watcher);
+    process_stop(puppet);
+}
+
+Test(hooks, a_device_that_hangs_up_while_its_new_login_waits_has_not_left)
+{
+    fake_clock_start(FAKE_CLOCK_STILL);
+    puppet_start(NULL);
+    struct peer *first = puppet_client("a");
+    send_to_hook(first, "later", 0);
+    process_await_log(puppet, "holding 1;");
+    struct peer *second = puppet_begin_login("a", "accept");
+    process_await_log_count(puppet, "login id=a", 2);
+    fake_clock_advance(10);
+    close(first->fd);
+    fake_clock_advance(10);
+    puppet_answer(1, "accept");
+    peer_expect(watcher, "hook/t", "later");
+    fake_clock_advance(10);
+    cr_assert_eq(peer_await_connack(second)->code, 0);
+    process_stop(puppet);
+    cr_assert_str_eq(puppet_story("presence a "), "online;taken-over;online;shutdown;");
+}
+
+/* An order that has this many characters. */
+static const char *padded(const char *order, size_t length)
+{
+    return scratch_printf("%-*s", (int)length, order);
+}
+
+/* Each of so many new clients sends a message that is never answered. Keep `bytes` within one TCP
+ * segment, or a full broker may close a client before its message is whole. */
+static void leave_unanswered(size_t clients, size_t bytes)
+{
+    const size_t before = process_count_log(puppet, "holding ");
+    for (size_t i = 1; i <= clients; i++) {
+        send_to_hook(puppet_client(scratch_printf("d%zu", i)), padded("later", bytes), 0);
+        process_await_log_count(puppet, "holding ", before + i);
+    }
+}
+
+Test(hooks, a_device_has_left_after_all_if_its_new_login_is_closed_while_it_waits)
+{
+    fake_clock_start(FAKE_CLOCK_STILL);
+    puppet_start(WORDS("--threads", "1", "--max-memory", "4M", "--shutdown-seconds", "0"));
+    struct peer *first = puppet_client("a");
+    send_to_hook(first, "later", 0);
+    process_await_log(puppet, "holding 1;");
+    struct peer *second = puppet_begin_login("a", padded("accept", 60000));
+    process_await_log_count(puppet, "login id=a", 2);
+    fake_clock_advance(10);
+    close(first->fd);
+    leave_unanswered(200, 25000); /* the memory fills, and the new login holds the most */
+    cr_assert_neq(peer_await_connack(second)->code, 0);
+    puppet_answer(1, "accept");
+    process_await_log(puppet, "presence a lost");
+    process_stop(puppet);
+    cr_assert_str_eq(puppet_story("presence a "), "online;lost;");
+}
+
+Test(hooks, our_own_pause_does_not_use_up_the_time_for_an_answer)
+{
+    fake_clock_start(FAKE_CLOCK_STILL);
+    setenv("PUPPET_TIMEOUT_MS", "10000", 1);
+    puppet_start(NULL);
+    struct peer *device = puppet_client("a");
+    const uint16_t id = send_to_hook(device, "later", 1);
+    process_await_log(puppet, "holding 1;");
+    struct peer *newcomer = puppet_begin_login("b", "later");
+    process_await_log(puppet, "holding 2;");
+    fake_clock_advance(60000);
+    puppet_answer(1, "accept");
+    puppet_answer(2, "accept");
+    cr_assert_eq(peer_expect_reply(device, WIRE_PUBACK, id)->code, 0);
+    cr_assert_eq(peer_await_connack(newcomer)->code, 0);
+    process_stop(puppet);
+}
+
+Test(hooks, messages_that_wait_for_an_answer_are_unacknowledged_input_and_keep_nobody_out)
+{
+    puppet_start(WORDS("--threads", "1", "--max-memory", "4M", "--shutdown-seconds", "0"));
+    leave_unanswered(400, 20000);
+    peer_publish(puppet_client("bystander"), "t", "accepted", 1);
+    process_stop(puppet);
+    cr_assert_geq(process_count_log(puppet, "closed; --max-memory is reached"), 150);
+}
+
+Test(hooks, a_message_is_not_refused_after_its_answer_for_the_memory_that_it_waited_in)
+{
+    puppet_start(WORDS("--max-memory", "8M", "--data-dir", scratch_folder()));
+    peer_disconnect(watcher);
+    cr_assert_eq(try_publish(puppet_client("a"), "hook/t", padded("pool", 3 << 20)), 0);
+    process_stop(puppet);
+}
+
+Test(hooks, wills_do_not_pile_up_past_the_memory_limit_behind_work_that_blocks)
+{
+    puppet_start(WORDS("--max-memory", "4M", "--shutdown-seconds", "0"));
+    peer_disconnect(watcher);
+    struct wire_connect connect = {
+        .id = "a", .level = WIRE_MQTT_311, .keep_session = true, .will = {"hook/will", "block"}};
+    for (int count = 0; count < 1400; count++) {
+        peer_hang_up(peer_connect(puppet->port, connect));
+        connect.will.payload = padded("pool", 3900);
+    }
+    process_await_log(puppet, "the message hook could not take a will");
+    process_stop(puppet);
+}
+
+Test(hooks, delayed_messages_wait_for_room_on_the_pool_and_none_is_skipped)
+{
+    enum {
+        BURST = 1000,
+        COUNT = 70 * BURST /* more than may wait on the pool */
+    };
+    fake_clock_start(FAKE_CLOCK_STILL);
+    puppet_start(NULL);
+    peer_disconnect(watcher);
+    struct peer *device = puppet_lasting_client("a");
+    peer_publish(device, "$delayed/1/hook/t", "block", 1);
+    struct wire burst = {0};
+    for (int i = 0; i < BURST; i++)
+        wire_put_publish(&burst,
+                         (struct wire_message){.topic = "$delayed/2/hook/t", .payload = "pool"});
+    for (int i = 0; i < COUNT / BURST; i++)
+        tcp_send(device->fd, burst.bytes, burst.length);
+    peer_ping(device);
+    for (int turn = 0; turn < 200; turn++) /* each releases a few hundred */
+        fake_clock_advance(100);
+    cr_assert_eq(process_count_log(puppet, "could not take"), 0);
+    peer_publish(device, "do/unblock", "", 1);
+    while (process_count_log(puppet, "delayed by ") <= COUNT) {
+        for (int turn = 0; turn < 50; turn++)
+            fake_clock_advance(100);
+    }
+    process_await_log_count(puppet, "working on pool;", COUNT);
     process_stop(puppet);
 }
 

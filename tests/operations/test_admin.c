@@ -1,8 +1,13 @@
 /* --kick, --delete-session and --backup, against a running broker. */
 #include "operator.h"
 
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 static const char *data;
@@ -89,6 +94,20 @@ Test(admin, a_relative_backup_path_starts_at_the_callers_folder)
         process_run("sh", WORDS("-c", script, stage_server_path(9), here, data)));
     cr_assert_eq(access(scratch_printf("%s/copy", here), F_OK), 0);
     process_stop(broker);
+}
+
+Test(admin, a_command_can_be_interrupted_while_it_waits_for_its_answer)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    (void)snprintf(address.sun_path, sizeof address.sun_path, "%s/control", scratch_folder());
+    const int silent = (int)harness_must(socket(AF_UNIX, SOCK_SEQPACKET, 0), "socket");
+    harness_must(bind(silent, (struct sockaddr *)&address, sizeof address), "bind");
+    harness_must(listen(silent, 1), "listen");
+    struct process *command = process_start(
+        stage_server_path(9), WORDS("--control", address.sun_path, "--kick", "lamp"), NULL);
+    tcp_await(silent, POLLIN, "the command's connection");
+    process_signal(command, SIGTERM);
+    cr_assert_eq(process_wait(command), 128 + SIGTERM);
 }
 
 Test(admin, the_socket_is_its_owners_alone_however_long_its_path)

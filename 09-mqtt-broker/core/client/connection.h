@@ -68,7 +68,8 @@ struct connection {
     uint16_t keep_alive;
 
     /* Written by login.c. */
-    bool is_bridge : 1; /* an MQTT 3 client that says it is another broker */
+    bool is_bridge : 1;     /* an MQTT 3 client that says it is another broker */
+    bool has_successor : 1; /* a new login with its client id is waiting to take over */
 
     /* Written by reply_queue.c. */
     bool connack_sent : 1;

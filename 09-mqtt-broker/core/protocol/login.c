@@ -58,6 +58,18 @@ size_t login_size(const struct login *login)
     return sizeof *login + login->length;
 }
 
+/* The login has waited for the client's old connection, and is now over. If it did not take over,
+ * that connection must be free to close again. */
+static void release_old_connection(struct worker *worker, struct span client_id)
+{
+    const struct session *session = session_find(worker, client_id);
+    struct connection *old = session != NULL ? session->connection : NULL;
+    if (old == NULL || !old->has_successor)
+        return;
+    old->has_successor = false;
+    waiting_for_next_turn(old);
+}
+
 void login_free(struct login *login)
 {
     if (login == NULL)
@@ -66,6 +78,8 @@ void login_free(struct login *login)
     authenticate_cancel(&login->authentication);
     if (timer_is_scheduled(&login->takeover_retry))
         event_loop_cancel(connection->worker->loop, &login->takeover_retry);
+    if (login->takeover_deadline_ms != 0)
+        release_old_connection(connection->worker, login->connect.client_id);
     connection->worker->rules.release(login->access);
     account_free(login);
 }
@@ -312,6 +326,7 @@ static bool waits_for_old_connection(struct connection *connection)
         login->takeover_deadline_ms = now_ms + TAKEOVER_PATIENCE_MS;
     if (now_ms >= login->takeover_deadline_ms)
         return false;
+    old->has_successor = true;
     login->takeover_retry.run = retry_takeover;
     event_loop_schedule(worker->loop, &login->takeover_retry, TAKEOVER_RETRY_MS);
     return true;

@@ -49,6 +49,8 @@ static uint64_t held_by(const struct connection *connection, const struct decode
     if (connection->waiting != NULL)
         bytes += connection->waiting->input.bytes + connection->waiting->replies.bytes +
                  subscribe_job_size(connection);
+    if (waiting_has_question(connection))
+        bytes += connection->waiting->question->bytes;
     if (connection->aliases != NULL && connection->aliases->bytes > ORDINARY_ALIAS_BYTES)
         bytes += connection->aliases->bytes;
     return bytes;

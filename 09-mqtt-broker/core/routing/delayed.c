@@ -5,6 +5,7 @@
 #include "core/routing/route.h"
 #include "core/shard/broker.h"
 #include "core/shard/clock.h"
+#include "core/shard/hook_jobs.h"
 #include "core/shard/hooks.h"
 #include "core/shard/upcalls.h"
 #include "reactor/log.h"
@@ -14,7 +15,7 @@
 
 enum {
     RELEASES_PER_TURN = 512,
-    WAIT_FOR_MEMORY_MS = 50,
+    WAIT_FOR_ROOM_MS = 50,
 };
 
 static void set_timer(struct delayed *delayed)
@@ -25,10 +26,13 @@ static void set_timer(struct delayed *delayed)
     event_loop_schedule(delayed->worker->loop, &delayed->timer, sleep_ms > 0 ? sleep_ms : 1);
 }
 
-/* Delayed messages may themselves be what fills the memory, and then only their going out can make
- * room. So a quarter of the limit is always there for everything else. */
+/* There must be room on the message hook's pool, and in memory. Delayed messages may themselves be
+ * what fills the memory, and then only their going out can make room. So a quarter of the limit is
+ * always there for everything else. */
 static bool has_room_for(struct worker *worker, const struct message *message)
 {
+    if (hooks_want_message(worker, message->topic) && hook_jobs_are_backed_up(worker->broker))
+        return false;
     const int64_t limit = (int64_t)worker->limits->memory_bytes;
     const int64_t others =
         limit - worker_free_memory(worker) - (int64_t)worker->broker->delayed_bytes;
@@ -56,7 +60,7 @@ static void release_due(struct timer *timer)
             worker->routing_work >= end_of_slice)
             break;
         if (!has_room_for(worker, delayed->heap.items[0].message)) { /* it will be late, not lost */
-            event_loop_schedule(worker->loop, timer, WAIT_FOR_MEMORY_MS);
+            event_loop_schedule(worker->loop, timer, WAIT_FOR_ROOM_MS);
             return;
         }
         const struct delayed_message due = delay_heap_pop(&delayed->heap);

@@ -6,6 +6,7 @@
 #include "core/session/drops.h"
 #include "core/session/sender.h"
 #include "core/shard/broker.h"
+#include "core/shard/call_throttle.h"
 #include "core/shard/clock.h"
 #include "core/shard/upcalls.h"
 #include "reactor/log.h"
@@ -23,6 +24,7 @@ enum {
  * the publisher's loop, and the second one frees it. */
 struct throttle {
     struct list link;
+    struct broker *broker;
     struct channel_handle publisher;
     struct task begin;
     struct task end;
@@ -52,6 +54,10 @@ uint64_t backpressure_step(const struct limits *limits)
 static void throttle_begins(struct task *task)
 {
     const struct throttle *throttle = CONTAINER_OF(task, struct throttle, begin);
+    if (call_throttle_is_source(throttle->publisher)) {
+        call_throttle_add(broker_worker_on(throttle->broker, throttle->publisher.loop));
+        return;
+    }
     struct connection *publisher = connection_of(channel_from_handle(throttle->publisher));
     if (publisher != NULL)
         reply_add_throttle(publisher);
@@ -60,10 +66,14 @@ static void throttle_begins(struct task *task)
 static void throttle_ends(struct task *task)
 {
     struct throttle *throttle = CONTAINER_OF(task, struct throttle, end);
-    struct connection *publisher = connection_of(channel_from_handle(throttle->publisher));
+    if (call_throttle_is_source(throttle->publisher)) {
+        call_throttle_remove(broker_worker_on(throttle->broker, throttle->publisher.loop));
+    } else {
+        struct connection *publisher = connection_of(channel_from_handle(throttle->publisher));
+        if (publisher != NULL && reply_remove_throttle(publisher))
+            connection_resume(publisher);
+    }
     account_free(throttle);
-    if (publisher != NULL && reply_remove_throttle(publisher))
-        connection_resume(publisher);
 }
 
 /* Tasks arrive in the order in which they were posted. So the publisher's loop gets this throttle
@@ -71,8 +81,10 @@ static void throttle_ends(struct task *task)
 static void throttle_publisher(struct backpressure *backpressure, struct channel_handle publisher)
 {
     struct throttle *throttle = account_alloc(sizeof *throttle);
-    *throttle = (struct throttle){
-        .publisher = publisher, .begin.run = throttle_begins, .end.run = throttle_ends};
+    *throttle = (struct throttle){.broker = backpressure->session->worker->broker,
+                                  .publisher = publisher,
+                                  .begin.run = throttle_begins,
+                                  .end.run = throttle_ends};
     list_append(&backpressure->throttles, &throttle->link);
     REACTOR_TRACE("slow", "client \"%s\": is full, and throttles a publisher",
                   backpressure->session->client_id);

@@ -24,6 +24,7 @@ struct hook_job {
     void *context;
     void *access; /* the access rules that it keeps alive, or NULL */
     enum ninemq_verdict verdict;
+    size_t size;
 
     ninemq_login_hook *login_work; /* just one of the two is set */
     ninemq_message_hook *message_work;
@@ -71,6 +72,7 @@ static struct hook_job *new_job(struct ninemq_ticket ticket, size_t bytes)
         .done.run = finish,
         .worker = worker,
         .ticket = ticket,
+        .size = sizeof *job + bytes,
     };
     table_insert(&worker->hook_jobs, &job->link, ticket.number);
     return job;
@@ -129,6 +131,10 @@ enum ninemq_verdict ninemq_login_on_pool(const struct ninemq_login *login, ninem
 enum ninemq_verdict ninemq_message_on_pool(const struct ninemq_publication *publication,
                                            ninemq_message_hook *work)
 {
+    /* A will has no publisher that we could hold back or close, so memory is its only limit. */
+    if (publication->origin == NINEMQ_FROM_WILL &&
+        worker_reserve_memory(worker_of_ticket(publication->ticket)) <= 0)
+        return NINEMQ_UNAVAILABLE;
     const struct ninemq_message *message = &publication->message;
     struct hook_job *job =
         new_job(publication->ticket, size_of(publication->client_id) + size_of(publication->user) +
@@ -145,13 +151,22 @@ enum ninemq_verdict ninemq_message_on_pool(const struct ninemq_publication *publ
     return submit(job, broker->message_pool, span_of(publication->client_id));
 }
 
-bool hook_job_withdraw(struct worker *worker, uint64_t number)
+static struct hook_job *find_job(const struct worker *worker, uint64_t number)
 {
     struct table_link *link = table_first(&worker->hook_jobs, number);
-    if (link == NULL)
-        return false;
-    struct hook_job *job = CONTAINER_OF(link, struct hook_job, link);
-    if (!fair_pool_withdraw(job->pool, &job->job))
+    return link != NULL ? CONTAINER_OF(link, struct hook_job, link) : NULL;
+}
+
+size_t hook_job_size(const struct worker *worker, uint64_t number)
+{
+    const struct hook_job *job = find_job(worker, number);
+    return job != NULL ? job->size : 0;
+}
+
+bool hook_job_withdraw(struct worker *worker, uint64_t number)
+{
+    struct hook_job *job = find_job(worker, number);
+    if (job == NULL || !fair_pool_withdraw(job->pool, &job->job))
         return false;
     free_job(&job->job);
     return true;
@@ -178,6 +193,12 @@ void hook_jobs_stop_logins(struct broker *broker)
 void hook_jobs_stop_messages(struct broker *broker)
 {
     fair_pool_stop(broker->message_pool);
+}
+
+/* The other half is left for wills, which cannot wait. */
+bool hook_jobs_are_backed_up(struct broker *broker)
+{
+    return fair_pool_waiting(broker->message_pool) >= MAX_WAITING_MESSAGES / 2;
 }
 
 bool hook_jobs_messages_are_done(struct broker *broker)

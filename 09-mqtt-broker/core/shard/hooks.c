@@ -1,9 +1,9 @@
 #include "core/shard/hooks.h"
 
+#include "base/log_limit.h"
 #include "codec/topic.h"
 #include "core/shard/broker.h"
 #include "core/shard/questions.h"
-#include "reactor/log.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>
@@ -87,7 +87,7 @@ void hooks_tell_message(struct worker *worker, enum ninemq_origin origin, struct
     if (hooks_want_message(worker, content->topic) &&
         call_message_hook(worker, question_new_ticket(worker), origin, who, content) ==
             NINEMQ_UNAVAILABLE)
-        reactor_log_at(REACTOR_LOG_WARNING,
-                       "the message hook could not take a will or a delayed message for \"%.*s\"",
-                       SPAN_ARGUMENTS(content->topic));
+        log_limited(REACTOR_LOG_WARNING, "",
+                    "the message hook could not take a will or a delayed message for \"%.*s\"",
+                    SPAN_ARGUMENTS(content->topic));
 }

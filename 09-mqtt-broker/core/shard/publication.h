@@ -12,7 +12,8 @@ struct publication {
     /* For the No Local option. It is NULL on every loop but the publisher's. */
     const struct session *publisher;
 
-    /* The connection that a full queue throttles. It is zeroed if there is none to throttle. */
+    /* The connection that a full queue throttles, or a call_throttle_source. It is zeroed if there
+     * is nobody to throttle. */
     struct channel_handle source;
 
     /* Each stored queue that takes the message adds itself here. */

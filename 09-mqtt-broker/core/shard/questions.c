@@ -4,6 +4,12 @@
 #include "core/shard/hook_jobs.h"
 #include "reactor/memory.h"
 
+enum {
+    /* The time for an answer passes in steps, and each step starts when the last has ended. So if
+     * the whole process is paused, hook and all, the pause uses up one step and not all of them. */
+    TIMEOUT_STEPS = 10,
+};
+
 struct ninemq_ticket question_new_ticket(struct worker *worker)
 {
     worker_assert_owner(worker);
@@ -17,9 +23,13 @@ static void finish(struct question *question, enum ninemq_verdict verdict)
     question->answered(question, verdict);
 }
 
-static void time_is_up(struct timer *timer)
+static void step_has_ended(struct timer *timer)
 {
-    finish(CONTAINER_OF(timer, struct question, timeout), NINEMQ_LATER);
+    struct question *question = CONTAINER_OF(timer, struct question, timer);
+    if (--question->steps_left == 0)
+        finish(question, NINEMQ_LATER);
+    else
+        event_loop_schedule(question->worker->loop, timer, question->step_ms);
 }
 
 /* Numbers are consecutive, and no client chooses them. So each can serve as its own hash. */
@@ -28,10 +38,12 @@ void question_await(struct worker *worker, struct question *question, struct nin
 {
     question->worker = worker;
     question->number = ticket.number;
-    question->timeout.run = time_is_up;
+    question->timer.run = step_has_ended;
+    question->step_ms = (timeout_ms + TIMEOUT_STEPS - 1) / TIMEOUT_STEPS;
+    question->steps_left = TIMEOUT_STEPS;
     table_insert(&worker->questions, &question->link, ticket.number);
     worker->questions_delaying_shutdown += question->delays_shutdown;
-    event_loop_schedule(worker->loop, &question->timeout, timeout_ms);
+    event_loop_schedule(worker->loop, &question->timer, question->step_ms);
 }
 
 void question_abandon(struct question *question)
@@ -41,7 +53,7 @@ void question_abandon(struct question *question)
         return;
     worker_assert_owner(worker);
     hook_job_withdraw(worker, question->number);
-    event_loop_cancel(worker->loop, &question->timeout);
+    event_loop_cancel(worker->loop, &question->timer);
     table_remove(&worker->questions, &question->link);
     worker->questions_delaying_shutdown -= question->delays_shutdown;
     question->worker = NULL;

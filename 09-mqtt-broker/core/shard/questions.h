@@ -10,16 +10,19 @@
 #include "core/shard/worker.h"
 #include "include/ninemq.h"
 
-/* Lives inside the asker's struct. Start from zeroed memory, and set the first two fields. */
+/* Lives inside the asker's struct. Start from zeroed memory, and set the first three fields. */
 struct question {
     /* Called once, unless the question is abandoned. NINEMQ_LATER means that the time is up. */
     void (*answered)(struct question *question, enum ninemq_verdict verdict);
     bool delays_shutdown; /* a shutdown waits for its answer, up to --shutdown-seconds */
+    size_t bytes;         /* the memory that waits with it, which is unacknowledged input */
 
     struct worker *worker; /* NULL unless an answer is awaited */
     uint64_t number;
     struct table_link link;
-    struct timer timeout;
+    struct timer timer;
+    uint64_t step_ms;
+    uint32_t steps_left;
 };
 
 struct ninemq_ticket question_new_ticket(struct worker *worker);

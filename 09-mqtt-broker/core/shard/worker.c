@@ -43,6 +43,7 @@ void worker_init(struct worker *worker, struct broker *broker, const struct sett
     worker->filter_summary = worker->subscriptions.summary;
     tombstones_init(&worker->tombstones);
     list_init(&worker->commits);
+    list_init(&worker->throttled_calls);
     list_init(&worker->waiters);
 }
 

@@ -107,6 +107,10 @@ struct worker {
     struct tombstones tombstones;
     struct removal_run removals;
 
+    /* Written by call_throttle.c. */
+    uint32_t call_throttles;
+    struct list throttled_calls;
+
     /* Written by commit.c. */
     struct list commits;
 

@@ -11,9 +11,9 @@
  *
  *     do/publish "TOPIC QOS"    do/send "TOPIC QOS CLIENT"    do/disconnect "CLIENT"
  *
- * do/fill is do/publish with 256 KiB. do/answer "N VERDICT" answers ticket N from another thread.
- * Topics under secret/ are not authorised. PUPPET_TIMEOUT_MS sets the time that a message
- * may wait. */
+ * do/fill is do/publish with 256 KiB. do/visit publishes 60 kB from a thread that then ends.
+ * do/answer "N VERDICT" answers ticket N from another thread. Topics under secret/ are not
+ * authorised. PUPPET_TIMEOUT_MS sets the time that a message may wait. */
 #include <ninemq.h>
 
 #include <pthread.h>
@@ -32,6 +32,7 @@ static struct ninemq_ticket tickets[MAX_TICKETS];
 static size_t ticket_count;
 static pthread_mutex_t tickets_lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t unblocked;
+static const char filler[256 * 1024];
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -137,16 +138,28 @@ static void *answer(void *context)
     return NULL;
 }
 
+static void *visit(void *context)
+{
+    ninemq_publish(context, &(struct ninemq_message){"nobody", filler, 60000, 0, false}, completed,
+                   NULL);
+    return NULL;
+}
+
+static void run_on_new_thread(void *(*run)(void *context), void *context)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, context) != 0 || pthread_join(thread, NULL) != 0)
+        abort();
+}
+
 static void call_broker(struct ninemq *broker, const char *verb, char *text)
 {
     char topic[TEXT_SIZE] = "";
     char client[TEXT_SIZE] = "";
     char qos = '0';
-    static const char filler[256 * 1024];
     (void)sscanf(text, "%127s %c %127s", topic, &qos, client);
     const struct ninemq_message message = {topic, "made", strlen("made"), (uint8_t)(qos - '0'),
                                            true};
-    pthread_t thread;
     if (strcmp(verb, "publish") == 0)
         ninemq_publish(broker, &message, completed, NULL);
     else if (strcmp(verb, "fill") == 0)
@@ -159,8 +172,10 @@ static void call_broker(struct ninemq *broker, const char *verb, char *text)
         ninemq_disconnect(broker, text, completed, NULL);
     else if (strcmp(verb, "unblock") == 0)
         sem_post(&unblocked);
-    else if (pthread_create(&thread, NULL, answer, text) != 0 || pthread_join(thread, NULL) != 0)
-        abort();
+    else if (strcmp(verb, "visit") == 0)
+        run_on_new_thread(visit, broker);
+    else
+        run_on_new_thread(answer, text);
 }
 
 static void copy_payload(char text[TEXT_SIZE], const struct ninemq_message *message)
@@ -193,6 +208,13 @@ static enum ninemq_verdict on_message(void *context, const struct ninemq_publica
                                  : obey(text, publication->ticket);
 }
 
+/* The broker has stopped, or has failed to start. That must be harmless. */
+static void answer_too_late(void)
+{
+    for (size_t number = 1; number <= ticket_count; number++)
+        ninemq_answer(tickets[number % MAX_TICKETS], NINEMQ_ACCEPT);
+}
+
 int main(int argc, char **argv)
 {
     static const char *const filters[] = {"hook/#", "do/+", NULL};
@@ -212,14 +234,15 @@ int main(int argc, char **argv)
     if (ninemq_prepare_process() != 0 || sem_init(&unblocked, 0, 0) != 0)
         return 1;
     int status = ninemq_start(&broker, argc, argv, &hooks);
-    if (broker == NULL)
+    if (broker == NULL) {
+        answer_too_late();
         return status;
+    }
     ninemq_serve(broker);
     ninemq_log("stopping;");
     sem_post(&unblocked);
     status = ninemq_stop(broker);
-    for (size_t number = 1; number <= ticket_count; number++) /* too late, which must be harmless */
-        ninemq_answer(tickets[number % MAX_TICKETS], NINEMQ_ACCEPT);
+    answer_too_late();
     ninemq_free(broker);
     return status;
 }
