@@ -58,8 +58,15 @@ Test(hooks, a_login_may_be_answered_later_from_another_thread_and_only_once)
 
 Test(hooks, a_login_that_is_never_answered_fails_closed)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     puppet_start(WORDS("--connect-timeout", "2"));
-    cr_assert_eq(login_code("a", "later"), SERVER_BUSY);
+    struct peer *waiting = puppet_begin_login("a", "later");
+    process_await_log(puppet, "holding 1;");
+    for (int step = 0; step < 10; step++) {
+        cr_assert_not(tcp_readable_within(waiting->fd, 0));
+        fake_clock_advance(201);
+    }
+    cr_assert_eq(peer_await_connack(waiting)->code, SERVER_BUSY);
     puppet_answer(1, "accept");
     process_stop(puppet);
     cr_assert_str_eq(puppet_story("presence a "), "");
@@ -97,6 +104,7 @@ Test(hooks, authorize_is_asked_about_publishing_subscribing_and_delivery)
 
 Test(hooks, online_and_offline_take_turns_and_give_the_reason)
 {
+    fake_clock_start(FAKE_CLOCK_STILL);
     puppet_start(NULL);
     peer_disconnect(puppet_client("a"));
     peer_hang_up(puppet_client("a"));
@@ -107,6 +115,7 @@ Test(hooks, online_and_offline_take_turns_and_give_the_reason)
     puppet_client("a");
     puppet_call("disconnect", "a", 0);
     peer_connect(puppet->port, (struct wire_connect){.id = "a", .keep_alive = 1});
+    fake_clock_advance(1501);
     process_await_log(puppet, "presence a timed-out");
     puppet_client("a");
     process_stop(puppet);
@@ -371,26 +380,21 @@ Test(hooks, delayed_messages_wait_for_room_on_the_pool_and_none_is_skipped)
         BURST = 1000,
         COUNT = 70 * BURST /* more than may wait on the pool */
     };
-    fake_clock_start(FAKE_CLOCK_STILL);
-    puppet_start(NULL);
+    fake_clock_start(FAKE_CLOCK_RUNNING);
+    puppet_start(WORDS("--threads", "1"));
     peer_disconnect(watcher);
     struct peer *device = puppet_lasting_client("a");
-    peer_publish(device, "$delayed/1/hook/t", "block", 1);
+    peer_publish(device, "$delayed/600/hook/t", "block", 1);
     struct wire burst = {0};
     for (int i = 0; i < BURST; i++)
         wire_put_publish(&burst,
-                         (struct wire_message){.topic = "$delayed/2/hook/t", .payload = "pool"});
+                         (struct wire_message){.topic = "$delayed/601/hook/t", .payload = "pool"});
     for (int i = 0; i < COUNT / BURST; i++)
         tcp_send(device->fd, burst.bytes, burst.length);
     peer_ping(device);
-    for (int turn = 0; turn < 200; turn++) /* each releases a few hundred */
-        fake_clock_advance(100);
-    cr_assert_eq(process_count_log(puppet, "could not take"), 0);
+    for (int jump = 0; jump < 70; jump++) /* each is time enough to release a thousand */
+        fake_clock_advance(jump == 0 ? 602000 : 2);
     peer_publish(device, "do/unblock", "", 1);
-    while (process_count_log(puppet, "delayed by ") <= COUNT) {
-        for (int turn = 0; turn < 50; turn++)
-            fake_clock_advance(100);
-    }
     process_await_log_count(puppet, "working on pool;", COUNT);
     process_stop(puppet);
 }
