@@ -6,9 +6,22 @@
 #include "harness/shim.h"
 #include "recorder/journal.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_script(const char *path)
+{
+    char start[2] = "";
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const bool has_start = read(fd, start, sizeof start) == sizeof start;
+    close(fd);
+    return has_start && start[0] == '#' && start[1] == '!';
+}
 
 struct recorder *recorder_start(const char *path, const char *const *arguments,
                                 const struct process_limits *limits)
@@ -18,7 +31,7 @@ struct recorder *recorder_start(const char *path, const char *const *arguments,
     struct recorder *recorder = scratch_allocate(sizeof *recorder);
     recorder->journal = shim.memory;
     struct process_limits apart = limits ? *limits : (struct process_limits){0};
-    if (!apart.folder)
+    if (!apart.folder && !is_script(path))
         apart.folder = scratch_folder();
     shim_enable(&shim);
     recorder->process = process_start(path, arguments, &apart);

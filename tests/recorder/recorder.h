@@ -34,7 +34,8 @@ struct recording {
 
 /* Like process_start. It adds no flags, and does not wait for the program to listen. Unless
  * `limits` names a folder, the program runs in a new, empty one. A student's server may open a file
- * such as "broker.log", which two runs must not share. */
+ * such as "broker.log", which two runs must not share. A script runs where we do, since it may
+ * start its server by a relative path. */
 struct recorder *recorder_start(const char *path, const char *const *arguments,
                                 const struct process_limits *limits);
 

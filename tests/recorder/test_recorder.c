@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct recorder *record_stage(int number)
@@ -116,4 +117,20 @@ Test(recorder, keeps_the_start_and_the_end_of_a_long_run)
     cr_assert(recording->lost > 0 && recording->gap == 16384 && recording->count == 32768);
     cr_assert_eq(recording->calls[0].action, CALL_CREATE);
     cr_assert_eq(recording->calls[recording->count - 1].action, CALL_CLOSE);
+}
+
+static const char *folder_in_which(const char *program)
+{
+    struct process *process = recorder_start(program, NULL, NULL)->process;
+    process_expect_success(process);
+    return process_output(process);
+}
+
+Test(recorder, runs_a_program_in_a_folder_of_its_own_but_a_script_where_it_was_called)
+{
+    const char *here = scratch_printf("%s\n", scratch_absolute_path(""));
+    const char *script = scratch_file("#!/bin/sh\necho \"$(pwd -P)/\"\n");
+    harness_must(chmod(script, 0700), "chmod");
+    cr_assert_str_eq(folder_in_which(script), here);
+    cr_assert_str_neq(folder_in_which("/bin/pwd"), folder_in_which("/bin/pwd"));
 }

@@ -1,6 +1,8 @@
 /* The check of step 09.12. */
 #include "learn/check/check.h"
 
+#include <sys/stat.h>
+
 static void syncs_first(void)
 {
     struct recorder *server = server_start_broker(scratch_folder());
@@ -8,18 +10,29 @@ static void syncs_first(void)
     model_expect_sync_before_ack(server);
 }
 
+static bool has_synced(const struct recording *recording, const char *folder)
+{
+    struct stat status;
+    harness_must(stat(folder, &status), folder);
+    for (size_t i = 0; i < recording->count; i++) {
+        const struct call *call = &recording->calls[i];
+        if (call->action == CALL_SYNC && !call->error && call->inode == status.st_ino)
+            return true;
+    }
+    return false;
+}
+
 static void syncs_the_folders(void)
 {
-    struct recorder *server = server_start_broker(scratch_printf("%s/data", scratch_folder()));
-    const struct recording *recording = recorder_read(server);
-    uint64_t syncs = 0;
-    for (const struct call *call = recording->calls; call < recording->calls + recording->count;
-         call++)
-        syncs += call->action == CALL_SYNC && !call->error ? 1 + call->repeats : 0;
-    if (syncs < 2)
-        harness_fail("Before it listened, your server should have synced two folders: DIR, and the "
-                     "one above it. It synced %d.",
-                     (int)syncs);
+    const char *above = scratch_folder();
+    const char *folder = scratch_printf("%s/data", above);
+    const struct recording *recording = recorder_read(server_start_broker(folder));
+    if (!has_synced(recording, folder))
+        harness_fail("Before it listened, your server should have synced the folder DIR, which "
+                     "holds the log's name. It did not.");
+    if (!has_synced(recording, above))
+        harness_fail("Before it listened, your server should have synced the folder above DIR, "
+                     "which holds DIR's own name. It did not.");
 }
 
 const struct check checks[] = {
