@@ -49,8 +49,10 @@ void retained_replay_queue_slice(struct subscription *subscription)
 {
     struct session *session = subscription->session;
     struct retained_slice slice;
+    /* With a time of 0, the search removes nothing. An expired message is left to the sweep in
+     * retained_expiry.c, which takes it out of the store too. */
     retained_search_next(&session->worker->broker->retained, subscription->replay->search, &slice,
-                         clock_now_ms());
+                         0);
     REACTOR_TRACE("retain", "client \"%s\": a slice of %zu to replay", session->client_id,
                   slice.count);
     for (size_t i = 0; i < slice.count; i++) {
@@ -61,7 +63,7 @@ void retained_replay_queue_slice(struct subscription *subscription)
          * front of it. Were it sent now, they would reach the client after it. So leave it: it will
          * arrive as a live message, in its proper place. */
         if (!worker_awaits_message(session->worker, message) &&
-            session_may_read(session, message->topic)) {
+            !clock_has_passed(message->expires_at) && session_may_read(session, message->topic)) {
             sender_enqueue(session, message, options);
             persist_newest_alone(session->worker, session->key, &session->outbox.queue,
                                  (struct former_place){0});
