@@ -297,6 +297,24 @@ Test(work_queue, a_job_that_was_out_at_the_crash_comes_again)
     process_stop(broker);
 }
 
+Test(work_queue, a_qos_2_job_that_a_clean_member_has_received_goes_to_nobody_else)
+{
+    const char *folder = scratch_folder();
+    struct process *broker = broker_start(folder, NULL);
+    broker_leave_subscriber(broker, "stored", "$share/crew/jobs");
+    struct peer *clean = broker_visit(broker);
+    peer_subscribe(clean, "$share/crew/jobs", 2);
+    peer_publish(broker_visit(broker), "jobs", "dig", 2);
+    const uint16_t id = peer_expect(clean, "jobs", "dig")->id;
+    peer_send_ack(clean, WIRE_PUBREC, id, 0);
+    peer_expect_reply(clean, WIRE_PUBREL, id);
+
+    broker = broker_crash(broker, folder, NULL);
+    peer_publish(broker_visit(broker), "jobs", "next", 2);
+    peer_take(broker_resume(broker, "stored"), "jobs", "next");
+    process_stop(broker);
+}
+
 Test(work_queue, ends_with_its_last_member)
 {
     const char *folder = scratch_folder();

@@ -141,6 +141,30 @@ Test(slow_disk, an_outbound_publish_at_qos_2_waits_for_its_id_and_the_pubrel_for
     process_stop(broker);
 }
 
+/* The small window keeps the second message from being resent until its PUBREC has come. */
+Test(slow_disk, a_pubrel_waits_also_if_its_pubrec_came_before_the_resend)
+{
+    struct peer *reader = broker_enrol(broker, "reader");
+    peer_subscribe(reader, "t", 2);
+    peer_publish(bystander, "t", "first", 1);
+    peer_publish(bystander, "t", "second", 2);
+    const uint16_t first = peer_expect(reader, "t", "first")->id;
+    const uint16_t second = peer_expect(reader, "t", "second")->id;
+    const struct wire_connect narrow = {
+        .id = "reader",
+        .keep_session = true,
+        .properties = notation_properties(NEVER_EXPIRES " receive-maximum=1"),
+    };
+    reader = peer_connect(broker->port, narrow);
+    peer_expect(reader, "t", "first");
+
+    hold_syncs();
+    peer_send_ack(reader, WIRE_PUBREC, second, 0);
+    peer_send_ack(reader, WIRE_PUBACK, first, 0);
+    expect_after_sync(reader, WIRE_PUBREL, second);
+    process_stop(broker);
+}
+
 /* Else a crash would bring back the PUBREL of the first, which the client would take for the end of
  * the second, and the second would then be delivered again. */
 Test(slow_disk, a_packet_id_is_used_again_only_when_the_end_of_its_last_use_is_durable)

@@ -128,8 +128,10 @@ static void write_delivery(struct session *session, const struct delivery *deliv
     const struct delivery_options options = {delivery->identifiers, delivery->qos,
                                              delivery->retain};
     if (delivery->received) { /* the client has it, so resend only the PUBREL [MQTT-4.4.0-1] */
-        reply_send_now(session->connection,
-                       &(struct control_packet){.type = PACKET_PUBREL, .id = id});
+        /* Its PUBREC may have only just come. Then the answer to that is waiting for the disk, and
+         * this PUBREL must not overtake it. */
+        reply_send(session->connection, &(struct control_packet){.type = PACKET_PUBREL, .id = id},
+                   (struct ack_condition){0});
         outbox_advance(outbox);
     } else if (is_still_wanted(session, delivery) &&
                write_publish(session, delivery->message, options, id, delivery->sent) && id != 0) {
@@ -180,14 +182,23 @@ void sender_flush(struct session *session)
         continue;
 }
 
+/* A member that is not stored has no entry to mark. Its job is taken out of the shared group's
+ * stored queue instead, or a restart would give that job to a second member. */
+static uint64_t record_pubrec(struct session *session, uint64_t number)
+{
+    const struct lease *lease = queue_at(&session->outbox.queue, number)->lease;
+    if (session->key != 0 || lease == NULL || lease->stored_key == 0)
+        return persist_received(session->worker, session->key, &session->outbox.queue, number);
+    persist_remove_entry(session->worker, lease->stored_key, lease->number);
+    return persist_sync_now(session->worker);
+}
+
 /* After our PUBREL the client forgets the packet id, and would take the same PUBLISH for a new one.
  * So the PUBREL waits until the disk knows that the PUBLISH must never be sent again. */
 static void send_pubrel(struct session *session, uint64_t number)
 {
     outbox_mark_received(&session->outbox, number);
-    const struct ack_condition condition = {
-        .position = persist_received(session->worker, session->key, &session->outbox.queue, number),
-    };
+    const struct ack_condition condition = {.position = record_pubrec(session, number)};
     const struct control_packet pubrel = {.type = PACKET_PUBREL, .id = packet_id_of(number)};
     reply_send(session->connection, &pubrel, condition);
 }
