@@ -257,6 +257,43 @@ Test(wills, and_its_delay_counts_from_that_start)
     process_stop(broker);
 }
 
+/* The pause makes each loop find its clients' CONNECTs in the turn in which their wills fall due. A
+ * retained will goes to every loop, so the record that ends it has to wait for their answers. */
+Test(wills, one_that_falls_due_as_its_client_returns_does_not_end_the_next)
+{
+    enum {
+        CLIENTS = 16
+    };
+    fake_clock_start(FAKE_CLOCK_STILL);
+    const char *folder = scratch_folder();
+    struct process *broker = broker_start(folder, NULL);
+    struct wire_connect connect = {
+        .keep_session = true,
+        .properties = notation_properties(NEVER_EXPIRES),
+        .will = {"will", "gone", .retain = true, .properties = notation_properties("will-delay=1")},
+    };
+    struct peer *peers[CLIENTS];
+    for (int i = 0; i < CLIENTS; i++) {
+        connect.id = scratch_printf("%d", i);
+        peer_hang_up(peer_connect(broker->port, connect));
+    }
+    for (int i = 0; i < CLIENTS; i++)
+        peers[i] = peer_on(tcp_connect(broker->port), WIRE_MQTT_5);
+    fake_clock_advance(999);
+
+    process_pause(broker);
+    fake_clock_tick();
+    for (int i = 0; i < CLIENTS; i++) {
+        connect.id = scratch_printf("%d", i);
+        peer_send_connect(peers[i], connect);
+    }
+    process_resume(broker);
+    for (int i = 0; i < CLIENTS; i++)
+        peer_await_connack(peers[i]);
+    process_kill(broker);
+    cr_assert_eq(count_stored_wills(folder), CLIENTS);
+}
+
 Test(work_queue, keeps_its_jobs_while_all_members_are_away_and_gives_each_out_once)
 {
     const char *folder = scratch_folder();

@@ -4,6 +4,7 @@
 #include "base/log_limit.h"
 #include "codec/properties.h"
 #include "core/shard/clock.h"
+#include "core/shard/commit.h"
 #include "core/shard/hooks.h"
 #include "core/shard/persist.h"
 #include "core/shard/upcalls.h"
@@ -95,6 +96,8 @@ void will_set(struct session *session, const struct publish *publish)
     will->delay_ms = (uint64_t)properties->will_delay * MS_PER_SECOND;
     will->lifetime_ms = message_lifetime_ms(properties);
     will->key = key_for(will);
+    if (will->key != 0 && will->key == session->key)
+        commits_spare_will(session->worker, will->key);
     REACTOR_TRACE("will", "client \"%s\": set", session->client_id);
     save(will, will->delay_ms < LONGEST_STORED_DELAY_MS ? will->delay_ms : LONGEST_STORED_DELAY_MS);
 }

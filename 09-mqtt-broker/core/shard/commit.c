@@ -121,6 +121,15 @@ bool commits_are_finished(const struct worker *worker)
     return list_is_empty(&worker->commits);
 }
 
+void commits_spare_will(struct worker *worker, uint64_t key)
+{
+    for (struct list *link = worker->commits.next; link != &worker->commits; link = link->next) {
+        struct commit *commit = CONTAINER_OF(link, struct commit, link);
+        if (commit->kind == COMMIT_PUBLISH && commit->publish.extras.ends_will_key == key)
+            commit->publish.extras.ends_will_key = 0;
+    }
+}
+
 static void finish_in_order(struct worker *worker)
 {
     bool other_loops_may_wait = false;

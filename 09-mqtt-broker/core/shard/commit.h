@@ -61,4 +61,8 @@ void commit_answer(struct worker *worker, struct commit *commit, struct placemen
 
 bool commits_are_finished(const struct worker *worker);
 
+/* A new will is about to be stored under this key, in place of the last one. If the commit that
+ * published the last one has not finished, its record must not end the new one. */
+void commits_spare_will(struct worker *worker, uint64_t key);
+
 #endif
