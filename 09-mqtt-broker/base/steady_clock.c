@@ -10,8 +10,12 @@ enum {
     SMALLEST_JUMP_MS = 100,
 };
 
-/* The steady clock less the monotonic one. It is 0 until the first reading. */
-static _Atomic uint64_t offset_ms;
+/* 0 cannot stand for "none". It is the true offset on a machine with no clock chip, where the date
+ * and the monotonic clock both start from 0 at boot. */
+#define NO_OFFSET (UINT64_C(1) << 63)
+
+/* The steady clock less the monotonic one. The first reading sets it. */
+static _Atomic uint64_t offset_ms = NO_OFFSET;
 
 static uint64_t read_ms(clockid_t clock)
 {
@@ -21,7 +25,7 @@ static uint64_t read_ms(clockid_t clock)
 uint64_t steady_clock_ms(void)
 {
     uint64_t offset = atomic_load_explicit(&offset_ms, memory_order_relaxed);
-    if (offset == 0) {
+    if (offset == NO_OFFSET) {
         const uint64_t first = read_ms(CLOCK_REALTIME) - read_ms(CLOCK_MONOTONIC);
         if (atomic_compare_exchange_strong(&offset_ms, &offset, first))
             offset = first;

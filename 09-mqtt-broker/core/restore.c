@@ -27,6 +27,7 @@ enum {
 struct will_owner {
     struct session *session;
     size_t loop_index;
+    bool was_offline;
 };
 
 struct restore {
@@ -138,7 +139,7 @@ static int compare_ids(const void *id, const void *will)
     return (wanted > found) - (wanted < found);
 }
 
-static void note_will(const struct restore *restore, struct session *session)
+static void note_will(const struct restore *restore, struct session *session, bool was_offline)
 {
     const struct store_image *image = restore->image;
     if (image->will_count == 0)
@@ -147,7 +148,7 @@ static void note_will(const struct restore *restore, struct session *session)
         bsearch(&session->key, image->wills, image->will_count, sizeof *will, compare_ids);
     if (will != NULL)
         restore->will_owners[will - image->wills] =
-            (struct will_owner){session, session->worker->index};
+            (struct will_owner){session, session->worker->index, was_offline};
 }
 
 static void restore_session(struct worker *worker, const struct restore *restore,
@@ -156,7 +157,7 @@ static void restore_session(struct worker *worker, const struct restore *restore
     const struct store_queue *facts = &stored.facts;
     struct session *session = session_new(worker, (struct identity){facts->name, facts->user},
                                           facts->key, facts->expiry_seconds);
-    note_will(restore, session);
+    note_will(restore, session, facts->offline_since != 0);
     if (has_expired(worker, restore, facts))
         return; /* it stays empty until the last step ends it, and publishes its will */
 
@@ -220,7 +221,8 @@ static void start_timers(struct worker *worker, void *context)
         const struct will_owner *owner = &restore->will_owners[i];
         if (owner->loop_index == worker->index)
             will_restore(worker, owner->session, will->id,
-                         message_at(restore, will->message, false), will->due_at);
+                         message_at(restore, will->message, false), will->due_at,
+                         owner->was_offline);
     }
     for (size_t i = 0; i < image->queue_count; i++) {
         const struct image_queue stored = image_queue(image, i);

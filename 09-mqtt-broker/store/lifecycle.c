@@ -40,6 +40,19 @@ static int start_threads(struct store *store)
     return result;
 }
 
+/* If the date has gone back, the folder's mark no longer fits it, and the next start would miss the
+ * time that passes from here on. An idle broker writes no mark by itself, so we add one. */
+static void resume_clock(struct store *store, struct clock_mark latest)
+{
+    steady_clock_resume(latest);
+    if (!steady_clock_date_was_set(latest))
+        return;
+    const struct record record = record_for_clock(steady_clock_mark());
+    lock_acquire(&store->lock);
+    store_add_record(store, &record);
+    lock_release(&store->lock);
+}
+
 int store_open(struct store **store, struct store_image **image,
                const struct store_options *options)
 {
@@ -56,7 +69,7 @@ int store_open(struct store **store, struct store_image **image,
     if (result == 0)
         result = store_recover(opened, image);
     if (result == 0 && options->keeps_clock && (*image)->clock.steady_ms != 0)
-        steady_clock_resume((*image)->clock);
+        resume_clock(opened, (*image)->clock);
     if (result == 0)
         result = start_threads(opened);
     if (result < 0) {

@@ -14,8 +14,9 @@
 #include <stdlib.h>
 
 /* A will's record has one field for its due time. While the client is connected there is no due
- * time yet, so that field holds the delay instead (notes/store.md). Size tells the two apart: a
- * delay is at most this, which is 31 years, and any date since 2001 is larger. */
+ * time yet, so that field holds the delay instead (notes/store.md). The session's record tells the
+ * two apart, but it is written just after the will's. For a crash in between, size does: a delay is
+ * at most this, which is 31 years, and any date since 2001 is larger. */
 #define LONGEST_STORED_DELAY_MS UINT64_C(1000000000000)
 
 struct will {
@@ -148,7 +149,7 @@ void will_publish(struct session *session)
 }
 
 void will_restore(struct worker *worker, struct session *session, uint64_t key,
-                  const struct message *message, uint64_t due_at)
+                  const struct message *message, uint64_t due_at, bool was_offline)
 {
     const uint64_t lifetime_ms = message->expires_at != 0 ? message->expires_at - due_at : 0;
     if (session == NULL) {
@@ -161,7 +162,7 @@ void will_restore(struct worker *worker, struct session *session, uint64_t key,
     struct will *will = new_will(session, message_content_of(message));
     will->lifetime_ms = lifetime_ms;
     will->key = key;
-    if (due_at > LONGEST_STORED_DELAY_MS) {
+    if (was_offline || due_at > LONGEST_STORED_DELAY_MS) {
         event_loop_schedule(worker->loop, &will->timer, clock_ms_until(due_at));
     } else { /* its client was connected at the crash */
         will->delay_ms = due_at;

@@ -16,8 +16,9 @@ void will_cancel(struct session *session);
 void will_start(struct session *session);
 void will_publish(struct session *session);
 
-/* Takes a will from the data folder. If `session` is NULL, it goes out at once. */
+/* Takes a will from the data folder. If `session` is NULL, it goes out at once. `was_offline` says
+ * whether the folder shows that session as offline. */
 void will_restore(struct worker *worker, struct session *session, uint64_t key,
-                  const struct message *message, uint64_t due_at);
+                  const struct message *message, uint64_t due_at, bool was_offline);
 
 #endif
