@@ -37,6 +37,7 @@ static int open_data_folder(struct broker *broker)
 {
     struct store_image *image;
     const int result = persist_open(broker, &image);
+    broker->started_at = clock_now_ms(); /* not sooner, since the folder may move the clock */
     if (result == 0 && image != NULL) {
         restore_broker(broker, image);
         persist_free_image(image);

@@ -245,7 +245,7 @@ static void restore_retained(struct broker *broker, const struct restore *restor
         const size_t index = restore->image->retained[i].message;
         struct message *message = message_at(restore, index, true);
         if (message != NULL)
-            retained_put(&broker->retained, message, UINT64_MAX, restore->now);
+            retained_put(&broker->retained, message, UINT64_MAX);
         else
             persist_remove_retained(broker, image_message(restore->image, index).topic);
     }

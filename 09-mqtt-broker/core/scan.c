@@ -91,10 +91,11 @@ static bool step_retained(struct retained *retained, struct span filter, struct 
     if (cursor->search == NULL)
         cursor->search =
             filter.length > 0 ? retained_search_begin(filter) : retained_search_begin_all();
-    retained_search_next(retained, cursor->search, &slice, clock_now_ms());
+    retained_search_next(retained, cursor->search, &slice);
     for (size_t i = 0; i < slice.count; i++) {
         struct message *message = slice.messages[i];
-        if (filter.length > 0 || !topic_is_system(message->topic))
+        if (!clock_has_passed(message->expires_at) &&
+            (filter.length > 0 || !topic_is_system(message->topic)))
             visitor->message(visitor->context,
                              &(struct message_info){.content = message_content_of(message)});
         message_release(message);

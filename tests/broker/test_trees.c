@@ -137,7 +137,7 @@ static void change(struct shelf *shelf, struct random *random)
     bool keeps = random_below(random, 3) > 0;
     struct message view = {.topic = span_of(topic), .payload = span_of(keeps ? "value" : "")};
     lock_acquire(&shelf->retained.lock);
-    cr_assert(retained_put(&shelf->retained, &view, UINT64_MAX, 0));
+    cr_assert(retained_put(&shelf->retained, &view, UINT64_MAX));
     lock_release(&shelf->retained.lock);
     message_end_view(&view);
     shelf->topics[place_of(view.topic)] = keeps ? topic : NULL;
@@ -150,7 +150,7 @@ static void search_while_changing(struct shelf *shelf, const char *filter, struc
     memset(shelf->changed, 0, sizeof shelf->changed);
     struct retained_search *search = retained_search_begin(span_of(filter));
     for (struct retained_slice slice = {0}; !slice.is_last;) {
-        retained_search_next(&shelf->retained, search, &slice, 0);
+        retained_search_next(&shelf->retained, search, &slice);
         for (size_t i = 0; i < slice.count; i++) {
             if (!topic_matches(span_of(filter), slice.messages[i]->topic))
                 harness_fail("\"%s\" found \"%.*s\"", filter,

@@ -105,27 +105,50 @@ Test(restart, what_has_expired_takes_no_memory_and_leaves_the_disk)
 }
 
 /* The first message's expiry starts a sweep, which then rests while the second one expires. */
+static void let_one_expire_unswept(struct peer *peer, const char *payload)
+{
+    for (int i = 0; i < 2; i++) {
+        peer_publish_message(
+            peer, (struct wire_message){scratch_printf("%d", i), payload, .qos = 1, .retain = true,
+                                        .properties = notation_properties("message-expiry=1")});
+        fake_clock_advance(600);
+    }
+    fake_clock_advance(600);
+}
+
+static size_t count_retained_after_stop(struct process *broker, const char *folder)
+{
+    fake_clock_advance(1000);
+    process_stop(broker);
+    struct rig *rig = rig_open(folder);
+    const size_t count = rig->image->retained_count;
+    rig_close(rig);
+    return count;
+}
+
 Test(restart, finds_no_retained_message_that_a_subscriber_saw_expire)
 {
     fake_clock_start(FAKE_CLOCK_STILL);
     const char *folder = scratch_folder();
     struct process *broker = broker_start(folder, WORDS("--threads", "1"));
     struct peer *peer = broker_visit(broker);
-    for (int i = 0; i < 2; i++) {
-        peer_publish_message(
-            peer, (struct wire_message){scratch_printf("%d", i), "x", .qos = 1, .retain = true,
-                                        .properties = notation_properties("message-expiry=1")});
-        fake_clock_advance(600);
-    }
-    fake_clock_advance(600);
+    let_one_expire_unswept(peer, "x");
     peer_subscribe(peer, "#", 0);
     peer_expect_quiet(peer);
-    fake_clock_advance(1000);
-    process_stop(broker);
+    cr_assert_eq(count_retained_after_stop(broker, folder), 0);
+}
 
-    struct rig *rig = rig_open(folder);
-    cr_assert_eq(rig->image->retained_count, 0);
-    rig_close(rig);
+Test(restart, finds_no_expired_retained_message_that_made_room_for_another)
+{
+    fake_clock_start(FAKE_CLOCK_STILL);
+    const char *folder = scratch_folder();
+    struct process *broker =
+        broker_start(folder, WORDS("--threads", "1", "--max-retained-bytes", "3000"));
+    struct peer *peer = broker_visit(broker);
+    let_one_expire_unswept(peer, scratch_printf("%1000s", ""));
+    peer_publish_message(
+        peer, (struct wire_message){"new", scratch_printf("%2000s", ""), .qos = 1, .retain = true});
+    cr_assert_eq(count_retained_after_stop(broker, folder), 1);
 }
 
 Test(restart, a_message_that_was_sent_is_sent_again_even_if_it_has_expired)

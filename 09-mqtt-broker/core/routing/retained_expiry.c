@@ -18,28 +18,38 @@ static bool is_watched_by(const struct worker *worker, const struct message *mes
     return worker->index == (origin == MESSAGE_ORIGIN_DISK ? 0 : origin);
 }
 
-/* The store is told too, so that its files can shrink. */
-static void remove_expired(struct worker *worker, const struct message *message)
+/* The caller holds the table's lock. The store is told too, so that its files can shrink. */
+static void remove_expired(struct broker *broker, const struct message *message)
 {
-    struct retained *retained = &worker->broker->retained;
-    lock_acquire(&retained->lock);
-    if (retained_remove(retained, message))
-        persist_remove_retained(worker->broker, message->topic);
-    lock_release(&retained->lock);
+    if (retained_remove(&broker->retained, message))
+        persist_remove_retained(broker, message->topic);
+}
+
+void retained_expiry_make_room(struct worker *worker)
+{
+    struct retained_slice slice;
+    retained_find_expired(&worker->broker->retained, clock_now_ms(), &slice);
+    for (size_t i = 0; i < slice.count; i++) {
+        remove_expired(worker->broker, slice.messages[i]);
+        message_release(slice.messages[i]);
+    }
 }
 
 static bool step(struct sweep *sweep, uint64_t now)
 {
     struct worker *worker = sweep->worker;
+    struct retained *retained = &worker->broker->retained;
     struct retained_slice slice;
-    /* With a time of 0, the search hands us the expired messages instead of removing them. */
-    retained_search_next(&worker->broker->retained, worker->retained_expiry->search, &slice, 0);
+    retained_search_next(retained, worker->retained_expiry->search, &slice);
     for (size_t i = 0; i < slice.count; i++) {
         struct message *message = slice.messages[i];
-        if (message->expires_at != 0 && now > message->expires_at)
-            remove_expired(worker, message);
-        else if (is_watched_by(worker, message))
+        if (message->expires_at != 0 && now > message->expires_at) {
+            lock_acquire(&retained->lock);
+            remove_expired(worker->broker, message);
+            lock_release(&retained->lock);
+        } else if (is_watched_by(worker, message)) {
             sweep_expect(sweep, message->expires_at);
+        }
         message_release(message);
     }
     return slice.is_last;

@@ -9,6 +9,9 @@
 /* Says that a message which this loop has retained expires at this time, which is not 0. */
 void retained_expiry_expect(struct worker *worker, uint64_t expires_at);
 
+/* The caller must hold the table's lock. Removes a few expired messages now, if it finds any. */
+void retained_expiry_make_room(struct worker *worker);
+
 /* Looks at the whole table, once it has been restored from the data folder. */
 void retained_expiry_review(struct worker *worker);
 

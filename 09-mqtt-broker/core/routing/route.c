@@ -8,7 +8,6 @@
 #include "core/routing/retained_expiry.h"
 #include "core/session/sender.h"
 #include "core/shard/broker.h"
-#include "core/shard/clock.h"
 #include "core/shard/upcalls.h"
 #include "reactor/log.h"
 
@@ -17,9 +16,12 @@
 static bool retain(struct worker *worker, struct message *message, uint64_t *position)
 {
     struct retained *retained = &worker->broker->retained;
-    const uint64_t now = clock_now_ms();
     lock_acquire(&retained->lock);
-    const bool fits = retained_put(retained, message, worker->limits->retained_bytes, now);
+    bool fits = retained_put(retained, message, worker->limits->retained_bytes);
+    if (!fits) { /* expired messages may be what fills the table */
+        retained_expiry_make_room(worker);
+        fits = retained_put(retained, message, worker->limits->retained_bytes);
+    }
     if (fits)
         *position = persist_retained(worker, message);
     lock_release(&retained->lock);

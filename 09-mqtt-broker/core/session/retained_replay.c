@@ -49,10 +49,7 @@ void retained_replay_queue_slice(struct subscription *subscription)
 {
     struct session *session = subscription->session;
     struct retained_slice slice;
-    /* With a time of 0, the search removes nothing. An expired message is left to the sweep in
-     * retained_expiry.c, which takes it out of the store too. */
-    retained_search_next(&session->worker->broker->retained, subscription->replay->search, &slice,
-                         0);
+    retained_search_next(&session->worker->broker->retained, subscription->replay->search, &slice);
     REACTOR_TRACE("retain", "client \"%s\": a slice of %zu to replay", session->client_id,
                   slice.count);
     for (size_t i = 0; i < slice.count; i++) {

@@ -19,7 +19,6 @@ struct broker *broker_new(const struct broker_options *options)
         .internal_prefix = span_of(options->internal_prefix),
         .workers = aligned_alloc(CACHE_LINE_SIZE, count * sizeof(struct worker)),
         .worker_count = count,
-        .started_at = clock_now_ms(),
     };
     if (broker->workers == NULL)
         abort(); /* as reactor_alloc does */

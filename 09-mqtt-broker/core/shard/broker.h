@@ -17,13 +17,13 @@ struct broker {
     struct span internal_prefix;
     struct worker *workers; /* one for each loop */
     size_t worker_count;
-    uint64_t started_at; /* on the wall clock */
 
     /* Written by persist.c. */
     struct store *store; /* NULL without --data-dir */
     atomic_bool store_has_failed;
 
     /* Written by lifecycle.c. */
+    uint64_t started_at;  /* on the broker's clock */
     atomic_bool stopping; /* each worker has its own flag too, which is set later */
 
     /* Written by hook_jobs.c. */

@@ -3,7 +3,6 @@
 #include "base/account.h"
 #include "codec/topic.h"
 #include "core/shard/broker.h"
-#include "core/shard/clock.h"
 #include "reactor/memory.h"
 #include "store/image.h"
 
@@ -89,7 +88,6 @@ int persist_open(struct broker *broker, struct store_image **image)
     if (result < 0)
         return result;
     broker->store = store;
-    broker->started_at = clock_now_ms(); /* the folder's mark may just have moved the clock */
     broker_on_each_worker(broker, attach);
     return 0;
 }

@@ -25,6 +25,7 @@ struct retained_node {
  * if their messages are removed meanwhile. */
 struct retained_search {
     struct topic_node *at; /* NULL before the first slice and after the last */
+    uint64_t expired_by;   /* if it is not 0, only messages that had expired by then are wanted */
     size_t depth;
     size_t level_count;
     bool ends_with_hash;
@@ -90,9 +91,6 @@ static void replace(struct retained *retained, struct topic_node *node, struct m
     }
 }
 
-static void search_on(struct retained *retained, struct retained_search *search,
-                      struct retained_slice *slice, uint64_t now);
-
 static bool has_room(const struct retained *retained, struct topic_node *node,
                      const struct message *message, uint64_t max_bytes)
 {
@@ -101,15 +99,11 @@ static bool has_room(const struct retained *retained, struct topic_node *node,
     return new_size <= old_size || retained->bytes + new_size - old_size <= max_bytes;
 }
 
-bool retained_put(struct retained *retained, struct message *message, uint64_t max_bytes,
-                  uint64_t now)
+bool retained_put(struct retained *retained, struct message *message, uint64_t max_bytes)
 {
     assert(lock_is_held(&retained->lock));
     struct message *wanted = message->payload.length > 0 ? message : NULL;
     struct topic_node *node = topic_tree_acquire(&retained->tree, message->topic);
-    /* Expired messages may be what fills the table, so look for some before giving up. */
-    if (!has_room(retained, node, wanted, max_bytes))
-        search_on(retained, retained->sweep, NULL, now);
     const bool fits = has_room(retained, node, wanted, max_bytes);
     if (fits)
         replace(retained, node, wanted != NULL ? message_keep(wanted) : NULL);
@@ -198,17 +192,21 @@ static void step(const struct topic_tree *tree, struct retained_search *search, 
     search->at = next;
 }
 
+static bool is_wanted(const struct retained_search *search, const struct message *message)
+{
+    return search->expired_by == 0 ||
+           (message->expires_at != 0 && search->expired_by > message->expires_at);
+}
+
 static void visit(struct retained *retained, struct retained_search *search,
-                  struct retained_slice *slice, uint64_t now)
+                  struct retained_slice *slice)
 {
     struct topic_node *node = search->at;
     const bool hidden = !search->sees_reserved && search->depth == 1 && is_wild_at(search, 0) &&
                         topic_is_reserved(topic_tree_level(&retained->tree, node));
     const bool matches = search->depth + search->ends_with_hash >= search->level_count;
     struct message *message = retained_node_of(node)->message;
-    if (message != NULL && message->expires_at != 0 && now > message->expires_at)
-        replace(retained, node, NULL);
-    else if (message != NULL && slice != NULL && matches && !hidden)
+    if (message != NULL && matches && !hidden && is_wanted(search, message))
         slice->messages[slice->count++] = message_keep(message);
 
     step(&retained->tree, search, !hidden);
@@ -217,30 +215,34 @@ static void visit(struct retained *retained, struct retained_search *search,
     topic_tree_release(&retained->tree, node);
 }
 
-/* The caller holds the lock. With no slice, it only removes the expired messages that it passes. */
 static void search_on(struct retained *retained, struct retained_search *search,
-                      struct retained_slice *slice, uint64_t now)
+                      struct retained_slice *slice)
 {
+    assert(lock_is_held(&retained->lock));
+    slice->count = 0;
     if (search->at == NULL) {
         search->at = retained->tree.root;
         search->depth = 0;
         topic_tree_hold(search->at);
     }
-    for (size_t i = 0; i < STEPS_PER_SLICE && search->at != NULL; i++) {
-        if (slice != NULL && slice->count == RETAINED_SLICE)
-            return;
-        visit(retained, search, slice, now);
-    }
+    for (size_t i = 0; i < STEPS_PER_SLICE && search->at != NULL && slice->count < RETAINED_SLICE;
+         i++)
+        visit(retained, search, slice);
+    slice->is_last = search->at == NULL;
+}
+
+void retained_find_expired(struct retained *retained, uint64_t now, struct retained_slice *slice)
+{
+    retained->sweep->expired_by = now;
+    search_on(retained, retained->sweep, slice);
 }
 
 void retained_search_next(struct retained *retained, struct retained_search *search,
-                          struct retained_slice *slice, uint64_t now)
+                          struct retained_slice *slice)
 {
-    slice->count = 0;
     lock_acquire(&retained->lock);
-    search_on(retained, search, slice, now);
+    search_on(retained, search, slice);
     lock_release(&retained->lock);
-    slice->is_last = search->at == NULL;
 }
 
 void retained_search_end(struct retained *retained, struct retained_search *search)

@@ -3,8 +3,8 @@
  * All loops share this one table, under one lock. The lock is taken for a retained publish and for
  * each slice of a search. An ordinary delivery never takes it.
  *
- * `now` is the time on the broker's clock. Messages that have expired by then are removed as a
- * search passes them. */
+ * A message that has expired stays here until routing/retained_expiry.h removes it, from the store
+ * too. So a search may find one, and its caller must skip that. */
 #ifndef CORE_STATE_RETAINED_H
 #define CORE_STATE_RETAINED_H
 
@@ -39,8 +39,11 @@ void retained_free(struct retained *retained);
 
 /* The caller must hold the lock. Replaces the topic's message, or removes it if the new payload is
  * empty. Returns false, and changes nothing, if the table would grow past `max_bytes`. */
-bool retained_put(struct retained *retained, struct message *message, uint64_t max_bytes,
-                  uint64_t now);
+bool retained_put(struct retained *retained, struct message *message, uint64_t max_bytes);
+
+/* The caller must hold the lock. Looks through the next few topics for messages that have expired
+ * by `now`. The calls take turns to go round the whole table. */
+void retained_find_expired(struct retained *retained, uint64_t now, struct retained_slice *slice);
 
 /* The caller must hold the lock. Removes the message, unless another has replaced it since. */
 bool retained_remove(struct retained *retained, const struct message *message);
@@ -56,7 +59,7 @@ struct retained_search *retained_search_begin_all(void);
 /* These two take the lock themselves. The first does a bounded amount of work, so a slice may be
  * empty and yet not be the last. */
 void retained_search_next(struct retained *retained, struct retained_search *search,
-                          struct retained_slice *slice, uint64_t now);
+                          struct retained_slice *slice);
 void retained_search_end(struct retained *retained, struct retained_search *search);
 
 #endif
