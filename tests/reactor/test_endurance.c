@@ -1,6 +1,7 @@
 /* A loop that is held up, a log that is not read, and the tools for a memory limit. */
 #include "rig/rig.h"
 
+#include "reactor/clock.h"
 #include "reactor/framers.h"
 #include "reactor/idle_state.h"
 #include "reactor/log.h"
@@ -77,6 +78,26 @@ Test(endurance, a_peer_that_was_in_mid_message_during_our_delay_may_finish_it)
     sent_during_the_delay = "pi";
     rig_do(hold_up_the_loop_in_mid_line);
     rig_expect("read:ping read-idle");
+}
+
+static uint64_t read_at_ns;
+
+static void read_late_in_a_long_turn(struct channel *channel)
+{
+    idle_state_set(idle, IDLE_MS, 0);
+    deadline_sleep_ms(IDLE_MS + 1); /* this is the long turn itself */
+    tcp_send_text(peer, "ping\n");
+    tcp_await_sent(peer);
+    read_at_ns = reactor_coarse_ns();
+    channel_drain_input(channel);
+}
+
+Test(endurance, input_that_is_read_late_in_a_long_turn_counts_from_when_it_was_read)
+{
+    peer = rig_open(watch_lines);
+    rig_do(read_late_in_a_long_turn);
+    rig_expect("read:ping read-idle");
+    cr_assert_geq((reactor_now_ns() - read_at_ns) / REACTOR_NS_PER_MS, IDLE_MS);
 }
 
 static void note_memory(struct channel *channel)

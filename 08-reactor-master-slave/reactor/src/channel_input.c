@@ -5,6 +5,7 @@
  * edge-triggered epoll will not say again, so a flood takes turns with everyone else. */
 #include "channel_private.h"
 
+#include "../clock.h"
 #include "../log.h"
 
 #include <assert.h>
@@ -51,6 +52,7 @@ static size_t receive(struct channel *channel)
 
     REACTOR_TRACE("read", "fd %d: %zd bytes", fd, count);
     event_loop_count(&loop->counters.bytes_read, (uint64_t)count);
+    loop->last_read_ns = reactor_coarse_ns();
     channel->partly_heard = true;
     channel->input_ready = count == EVENT_LOOP_READ_BUFFER_SIZE || channel->read_to_the_end;
     if (channel->state == CHANNEL_STATE_OPEN) {

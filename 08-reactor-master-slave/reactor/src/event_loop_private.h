@@ -69,6 +69,7 @@ struct event_loop {
     /* The loop's own. */
     enum loop_phase phase;
     uint64_t now_ns;
+    uint64_t last_read_ns;   /* by the coarse clock; in a long turn it is later than now_ns */
     uint64_t quiet_until_ns; /* no warning about a hog before this */
     uint64_t tasks_run;
     struct task_list tasks;

@@ -1,6 +1,7 @@
 /* One timer a channel serves both directions. Runs on the channel's loop. */
 #include "../idle_state.h"
 
+#include "../clock.h"
 #include "../log.h"
 #include "../memory.h"
 #include "channel_private.h"
@@ -23,9 +24,13 @@ struct idle_state {
     struct idle_direction write;
 };
 
+/* The loop's own time stands still during a turn. If the process was stopped in the middle of one,
+ * input that it read afterwards would be dated before the stop, and its peer would seem silent. */
 static uint32_t now_ms(const struct handler_context *context)
 {
-    return (uint32_t)event_loop_now_ms(context->channel->loop);
+    const struct event_loop *loop = context->channel->loop;
+    uint64_t now_ns = loop->last_read_ns > loop->now_ns ? loop->last_read_ns : loop->now_ns;
+    return (uint32_t)(now_ns / REACTOR_NS_PER_MS);
 }
 
 /* Idle means more than the limit, because the clock's reading is rounded down. */
