@@ -169,6 +169,28 @@ Test(memory, those_with_the_most_unfinished_input_are_closed_and_the_rest_are_se
     process_stop(broker);
 }
 
+/* The pause makes one turn of all these reads, and a closed channel is freed only at its end. */
+Test(memory, what_came_behind_a_bad_packet_takes_no_room_from_others)
+{
+    enum {
+        OFFENDERS = 2 * LIMIT / LARGE,
+    };
+    struct process *broker = stage_start(9, WORDS("--max-memory", "2M", "--threads", "1"));
+    const uint8_t *zeros = scratch_allocate(LARGE);
+    int offenders[OFFENDERS];
+    for (size_t i = 0; i < OFFENDERS; i++)
+        offenders[i] = tcp_connect(broker->port);
+    struct peer *publisher = visit(broker);
+    usage_await_idle(broker);
+    process_pause(broker);
+    for (size_t i = 0; i < OFFENDERS; i++)
+        tcp_send(offenders[i], zeros, LARGE);
+    send_burst(publisher, sized("news", 1, ""), 1);
+    process_resume(broker);
+    cr_assert_eq(count_accepted(publisher, 1), 1);
+    process_stop(broker);
+}
+
 Test(memory, logins_that_wait_for_their_password_check_count_as_input)
 {
     /* Ten million rounds, so no check ends during the test. No password fits this hash. */

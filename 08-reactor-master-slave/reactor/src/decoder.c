@@ -2,6 +2,7 @@
 #include "../decoder.h"
 
 #include "../log.h"
+#include "channel_private.h"
 
 #include <string.h>
 
@@ -45,7 +46,8 @@ static void hold(struct decoder *decoder, struct handler_context *context, struc
                   kept + input.length);
 }
 
-/* Returns how much of the input is dealt with. */
+/* Returns how much of the input is dealt with. Once the channel is closing, that is all of it:
+ * nobody will decode the rest, and keeping it would take up to a whole read for each bad peer. */
 static size_t decode_frames(struct handler_context *context, struct byte_slice input,
                             decode_function *decode)
 {
@@ -57,7 +59,9 @@ static size_t decode_frames(struct handler_context *context, struct byte_slice i
             break;
         used += length;
     }
-    if (!context->removed || used == input.length)
+    if (!context->removed)
+        return context->channel->state >= CHANNEL_STATE_CLOSING ? input.length : used;
+    if (used == input.length)
         return used;
 
     struct pipeline_message rest = {.kind = PIPELINE_BYTES,
