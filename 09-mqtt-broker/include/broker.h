@@ -119,7 +119,8 @@ struct client_policy {
 };
 
 /* Makes the channel an MQTT connection, by adding handlers at the end of its pipeline. The policy
- * must outlive the channel. */
+ * must outlive the channel. The pipeline may already have one handler, a transport. Its state must
+ * start with a struct decoder, through which the broker counts the input that it keeps. */
 void broker_add_handlers(struct channel *channel, struct broker *broker,
                          const struct client_policy *policy);
 

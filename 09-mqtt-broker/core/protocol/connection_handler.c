@@ -124,5 +124,5 @@ void broker_add_handlers(struct channel *channel, struct broker *broker,
     mqtt_encoder_add(channel);
     connection_init(pipeline_add_last(channel, &connection_handler),
                     broker_worker_on(broker, channel_loop(channel)), policy);
-    shedding_after_read(connection_of(channel), NULL);
+    shedding_after_read(connection_of(channel));
 }

@@ -16,7 +16,7 @@ enum {
 };
 
 struct mqtt_decoder {
-    struct decoder frames;
+    struct decoder frames; /* first, where shedding.c looks for it */
     const struct worker *worker;
     enum mqtt_version version;
 };
@@ -88,12 +88,19 @@ static size_t decode_one(struct handler_context *context, const struct byte_slic
     return length;
 }
 
+/* Shedding may free the buffer of any decoder in the pipeline, so none may be in the middle of
+ * decoding. That is why only the first handler reports, when its call is about to return. */
 static void report_input(struct handler_context *context)
 {
-    struct mqtt_decoder *decoder = handler_state(context);
     struct connection *connection = connection_of(context->channel);
-    if (connection != NULL)
-        shedding_after_read(connection, &decoder->frames);
+    if (context->previous == NULL && connection != NULL)
+        shedding_after_read(connection);
+}
+
+static void report_input_after_event(struct handler_context *context, enum channel_event event)
+{
+    if (event == CHANNEL_READING_RESUMED || event == CHANNEL_ARRIVED)
+        report_input(context);
 }
 
 static void on_read(struct handler_context *context, struct pipeline_message *message)
@@ -107,8 +114,7 @@ static void on_event(struct handler_context *context, enum channel_event event)
 {
     struct mqtt_decoder *decoder = handler_state(context);
     decoder_event(&decoder->frames, context, event, decode_one);
-    if (event == CHANNEL_READING_RESUMED || event == CHANNEL_ARRIVED)
-        report_input(context);
+    report_input_after_event(context, event);
 }
 
 static void on_removed(struct handler_context *context)
@@ -125,8 +131,31 @@ static const struct handler mqtt_decoder_handler = {
     .removed = on_removed,
 };
 
+static void meter_read(struct handler_context *context, struct pipeline_message *message)
+{
+    handler_fire_read(context, message);
+    report_input(context);
+}
+
+static void meter_event(struct handler_context *context, enum channel_event event)
+{
+    handler_fire_event(context, event);
+    report_input_after_event(context, event);
+}
+
+/* A transport may keep bytes that never reach the MQTT decoder, such as half a WebSocket handshake.
+ * This handler stands in front of it, so that those reads are reported too. */
+static void add_input_meter(struct handler_context *transport)
+{
+    static const struct handler meter = {
+        .name = "input-meter", .read = meter_read, .event = meter_event};
+    pipeline_add_before(transport, &meter);
+}
+
 void mqtt_decoder_add(struct channel *channel, const struct worker *worker)
 {
+    if (pipeline_last(channel) != NULL)
+        add_input_meter(pipeline_last(channel));
     struct mqtt_decoder *decoder = handler_state(pipeline_add_last(channel, &mqtt_decoder_handler));
     decoder->worker = worker;
 }

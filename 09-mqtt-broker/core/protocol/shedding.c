@@ -7,6 +7,7 @@
 #include "core/shard/broker.h"
 #include "core/shard/upcalls.h"
 #include "core/state/aliases.h"
+#include "reactor/decoder.h"
 #include "reactor/memory.h"
 
 #include <stdlib.h>
@@ -23,7 +24,6 @@ enum {
 struct holder {
     struct list link;
     struct connection *connection;
-    struct decoder *frames; /* its decoder's; NULL before the first read */
     uint64_t bytes;
 };
 
@@ -37,15 +37,41 @@ struct shedding {
     struct timer timer;
 };
 
-static uint64_t held_by(const struct connection *connection, const struct decoder *frames)
+/* The handlers that keep input are the MQTT decoder and any transport in front of it. The state of
+ * each starts with a struct decoder. This gives the one before `context`, or NULL at the front,
+ * where there is either nothing or the input meter, which has no state. */
+static struct handler_context *previous_decoder(const struct handler_context *context)
 {
-    uint64_t bytes = connection->unread_replies;
+    struct handler_context *previous = context->previous;
+    return previous != NULL && previous->handler->state_size > 0 ? previous : NULL;
+}
+
+static uint64_t held_by_decoders(const struct connection *connection)
+{
+    uint64_t bytes = 0;
+    struct handler_context *context = connection_idle_handler(connection);
+    while ((context = previous_decoder(context)) != NULL) {
+        const struct decoder *decoder = handler_state(context);
+        if (decoder->held != NULL)
+            bytes += decoder->held->capacity;
+    }
+    return bytes;
+}
+
+static void release_decoders(const struct connection *connection)
+{
+    struct handler_context *context = connection_idle_handler(connection);
+    while ((context = previous_decoder(context)) != NULL)
+        decoder_release(handler_state(context));
+}
+
+static uint64_t held_by(const struct connection *connection)
+{
+    uint64_t bytes = connection->unread_replies + held_by_decoders(connection);
     if (connection->state == CONNECTION_AWAITING_CONNECT)
         bytes += STRANGER_BYTES;
     if (connection->state == CONNECTION_LOGGING_IN)
         bytes += STRANGER_BYTES + login_size(connection->login);
-    if (frames != NULL && frames->held != NULL)
-        bytes += frames->held->capacity;
     if (connection->waiting != NULL)
         bytes += connection->waiting->input.bytes + connection->waiting->replies.bytes +
                  subscribe_job_size(connection);
@@ -61,7 +87,7 @@ static size_t size_class_of(uint64_t bytes)
     return (size_t)(SIZE_CLASSES - 1 - __builtin_clzll(bytes));
 }
 
-static void record(struct connection *connection, struct decoder *frames, uint64_t bytes)
+static void record(struct connection *connection, uint64_t bytes)
 {
     struct shedding *shedding = connection->worker->shedding;
     struct holder *holder = connection->holder;
@@ -75,7 +101,6 @@ static void record(struct connection *connection, struct decoder *frames, uint64
     account_adjust_input((int64_t)bytes - (int64_t)holder->bytes);
     shedding->bytes += bytes - holder->bytes;
     holder->bytes = bytes;
-    holder->frames = frames;
     list_remove(&holder->link);
     if (bytes > 0) {
         list_append(&shedding->by_size[size_class_of(bytes)], &holder->link);
@@ -88,13 +113,12 @@ static void record(struct connection *connection, struct decoder *frames, uint64
 void shedding_measure(struct connection *connection)
 {
     if (connection->holder != NULL)
-        record(connection, connection->holder->frames,
-               held_by(connection, connection->holder->frames));
+        record(connection, held_by(connection));
 }
 
 void shedding_forget(struct connection *connection)
 {
-    record(connection, NULL, 0);
+    record(connection, 0);
 }
 
 /* A loop that holds less than the average leaves the job to those that hold more. */
@@ -111,13 +135,12 @@ static void close_largest(struct shedding *shedding)
     struct list *largest = &shedding->by_size[SIZE_CLASSES - 1];
     while (list_is_empty(largest))
         largest--;
-    const struct holder victim = *CONTAINER_OF(largest->next, struct holder, link);
-    connection_close(victim.connection,
+    struct connection *victim = CONTAINER_OF(largest->next, struct holder, link)->connection;
+    connection_close(victim,
                      (struct fault){REASON_QUOTA_EXCEEDED, "--max-memory is reached, and it holds "
                                                            "the most unacknowledged input"});
-    channel_abort(connection_channel(victim.connection));
-    if (victim.frames != NULL)
-        decoder_release(victim.frames);
+    channel_abort(connection_channel(victim));
+    release_decoders(victim);
 }
 
 /* The memory may also fill up while the holders sit still, so a loop that is over its share keeps
@@ -141,12 +164,12 @@ static void recheck(struct timer *timer)
 
 /* The broker's own clients are never closed for this. And a take-over reads the old connection from
  * inside the new one's login, which must not be closed under its feet. */
-void shedding_after_read(struct connection *connection, struct decoder *frames)
+void shedding_after_read(struct connection *connection)
 {
     if (connection->policy->is_internal)
         return;
     struct shedding *shedding = connection->worker->shedding;
-    record(connection, frames, held_by(connection, frames));
+    record(connection, held_by(connection));
     if (shedding->bytes > shedding->share && !connection->draining_for_takeover)
         shed(shedding);
 }

@@ -14,15 +14,14 @@
 #define CORE_PROTOCOL_SHEDDING_H
 
 #include "core/client/connection.h"
-#include "reactor/decoder.h"
 
 /* Main thread, before the worker is used and after its loop has ended. */
 void shedding_init(struct worker *worker);
 void shedding_free(struct worker *worker);
 
-/* After a read: measures what the connection holds, in its decoder too, and sheds if need be. That
+/* After a read: measures what the connection holds, in its decoders too, and sheds if need be. That
  * may close any connection of the loop, this one included. */
-void shedding_after_read(struct connection *connection, struct decoder *frames);
+void shedding_after_read(struct connection *connection);
 
 /* Measures again when the connection may have come to hold less. It closes nobody. */
 void shedding_measure(struct connection *connection);

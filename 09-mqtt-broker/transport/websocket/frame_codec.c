@@ -8,7 +8,7 @@
 #include <assert.h>
 
 struct frame_codec {
-    struct decoder decoder;
+    struct decoder decoder; /* first, as broker_add_handlers requires */
     struct frame_reader reader;
     struct byte_slice owed_pong; /* a pong not yet sent; its owner is NULL if there is none */
     uint16_t status;             /* for our Close frame; 0 means CLOSE_NORMAL */

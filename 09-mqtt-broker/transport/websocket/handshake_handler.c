@@ -6,7 +6,7 @@
 #include "transport/websocket/upgrade.h"
 
 struct handshake {
-    struct decoder decoder;
+    struct decoder decoder; /* first, as broker_add_handlers requires */
     struct origin_rules rules;
     struct upgrade upgrade;
 };
