@@ -9,6 +9,7 @@
 
 enum {
     MOST_CONNECTIONS = 64,
+    MOST_UNSENT_BYTES = 4 * 1024 * 1024,
     REQUEST_MS = 5 * 1000, /* from the accept to the end of the head */
     SCAN_MS = 10 * 1000,
     QUIET_MS = 10 * 1000,
@@ -20,6 +21,7 @@ struct http_connection {
     struct timer deadline; /* for the request, and then for its scan */
     struct decoder decoder;
     size_t scanned;
+    size_t unsent_bytes; /* its part of the dashboard's */
     bool is_head;
     struct scan *scan; /* while the answer waits for it */
 };
@@ -80,6 +82,8 @@ static void send_answer(struct http_connection *connection, struct answer answer
         handler_write_bytes(connection->context, answer.body.data, answer.body.length);
     text_free(&head);
     text_free(&answer.body);
+    connection->unsent_bytes = channel_queued_bytes(connection->context->channel);
+    connection->dashboard->unsent_bytes += connection->unsent_bytes;
     channel_close(connection->context->channel, NULL);
     event_loop_cancel(loop_of(connection), &connection->deadline);
 }
@@ -96,11 +100,18 @@ static void refuse(struct http_connection *connection, struct verdict verdict)
     send_answer(connection, answer);
 }
 
+/* One list can be over a megabyte. Viewers that do not read theirs would fill --max-memory, and the
+ * broker would then refuse its devices. */
 static void on_scanned(const struct selection *selection, void *context)
 {
     struct http_connection *connection = context;
     struct answer answer = {.status = STATUS_OK, .type = TYPE_JSON};
     connection->scan = NULL;
+    if (connection->dashboard->unsent_bytes > MOST_UNSENT_BYTES) {
+        refuse(connection, (struct verdict){.status = STATUS_UNAVAILABLE,
+                                            .rule = "viewers have left 4 MiB of answers unread"});
+        return;
+    }
     selection_write(selection, &answer.body);
     send_answer(connection, answer);
 }
@@ -160,6 +171,10 @@ static void on_deadline(struct timer *timer)
                                 .is_quiet = true});
         return;
     }
+    /* If the process was stopped for a while, the request may be waiting in the socket. */
+    channel_drain_input(connection->context->channel);
+    if (!channel_is_reading(connection->context->channel))
+        return;
     /* Browsers open connections that they may never use. */
     refuse(connection,
            (struct verdict){STATUS_REQUEST_TIMEOUT, "an HTTP request must arrive within 5 seconds",
@@ -188,6 +203,7 @@ static void on_removed(struct handler_context *context)
     event_loop_cancel(loop_of(connection), &connection->deadline);
     cancel_scan(connection);
     decoder_release(&connection->decoder);
+    connection->dashboard->unsent_bytes -= connection->unsent_bytes;
 }
 
 /* The channel is aborted, and not closed politely. A polite close keeps the descriptor for a while,

@@ -14,6 +14,7 @@ struct dashboard {
     struct gate gate;
     struct history history;
     struct scanner scanner;
+    size_t unsent_bytes;     /* of the answers that sockets did not take at once */
     uint64_t quiet_until_ms; /* about turning connections away */
 };
 

@@ -170,6 +170,26 @@ Test(http, a_request_that_keeps_dripping_is_cut_off_at_five_seconds)
     process_stop(broker);
 }
 
+Test(http, a_pause_of_the_broker_times_out_no_request_that_is_waiting)
+{
+    fake_clock_start(FAKE_CLOCK_STILL);
+    viewer_start(NULL);
+    const int page = tcp_connect(http_port);
+    const int list = tcp_connect(http_port);
+    const int silent = tcp_connect(http_port);
+    fake_clock_advance(1);
+    process_pause(broker);
+    tcp_send_text(page, "GET / HTTP/1.0\r\n\r\n");
+    tcp_send_text(list, "GET /api/clients HTTP/1.0\r\n\r\n");
+    for (const int64_t end = fake_clock_now_ms() + 6000; fake_clock_now_ms() < end;)
+        fake_clock_tick();
+    process_resume(broker);
+    cr_assert_eq(viewer_reply(page).status, 200);
+    cr_assert_eq(viewer_reply(list).status, 200);
+    cr_assert_eq(viewer_reply(silent).status, 408);
+    process_stop(broker);
+}
+
 Test(http, the_65th_connection_is_turned_away_until_one_closes)
 {
     int held[64];

@@ -1,6 +1,9 @@
 /* The lists of a running broker. */
 #include "viewer.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
 #include <unistd.h>
 
 static void retain(struct device *device, const char *topic, const char *text)
@@ -146,6 +149,42 @@ Test(lists, one_row_comes_with_its_texts_whole)
     const char *row =
         viewer_get(scratch_printf("/api/retained?row=%s", first_key("/api/retained")));
     after(row, scratch_printf("{\"topic\":\"%s\",\"payload\":\"%s\",", topic, payload));
+    process_stop(broker);
+}
+
+/* On loopback the kernel would take megabytes of an answer. With the small segments of a real
+ * network it takes little, and the rest stays with the broker. */
+static int ask_and_read_nothing(const char *target)
+{
+    const struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(http_port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    const int fd = (int)harness_must(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
+    harness_must(setsockopt(fd, IPPROTO_TCP, TCP_MAXSEG, &(int){1000}, sizeof(int)), "setsockopt");
+    harness_must(connect(fd, (const struct sockaddr *)&address, sizeof address), "connect");
+    tcp_send_text(fd, scratch_printf("GET %s HTTP/1.0\r\n\r\n", target));
+    tcp_await(fd, POLLIN, "the start of the answer");
+    return fd;
+}
+
+Test(lists, answers_that_nobody_reads_cannot_pile_up)
+{
+    enum {
+        LENGTH = 256 * 1024, /* each byte takes six in JSON */
+        VIEWERS = 4,
+    };
+    int viewers[VIEWERS];
+    viewer_start(NULL);
+    retain(device_connect(broker->port, "sensor"), "large",
+           memset(scratch_allocate(LENGTH + 1), '\1', LENGTH));
+    const char *row = scratch_printf("/api/retained?row=%s", first_key("/api/retained"));
+    for (size_t i = 0; i < VIEWERS; i++)
+        viewers[i] = ask_and_read_nothing(row);
+    cr_assert_eq(viewer_reply(viewer_ask(row)).status, 503);
+    viewer_get("/healthz");
+
+    for (size_t i = 0; i < VIEWERS; i++)
+        tcp_reset(viewers[i]);
+    viewer_await("/api/retained", "large");
     process_stop(broker);
 }
 
