@@ -187,10 +187,26 @@ const char *scene_obstacle(const struct scene *scene, int stage)
                : NULL;
 }
 
+static const char *mode_of(const struct scene *scene)
+{
+    return scene->play == play_qos1 ? "mqtt" : "echo";
+}
+
+const char *const *scene_add_mode(const struct scene *scene, int stage, const char *const *flags)
+{
+    /* Stages 01 to 08 echo by default, and a student's echo server may not know the flag yet. */
+    if (stage < 9 && scene->play != play_qos1)
+        return flags;
+    for (const char *const *flag = flags; *flag; flag++) {
+        if (strncmp(*flag, "--mode", strlen("--mode")) == 0)
+            return flags;
+    }
+    return process_join_words(WORDS("--mode", mode_of(scene)), flags);
+}
+
 const char *const *scene_flags(const struct scene *scene, int stage)
 {
-    const char *const *flags =
-        process_join_words(WORDS("--mode", scene->play == play_qos1 ? "mqtt" : "echo"), NULL);
+    const char *const *flags = process_join_words(WORDS("--mode", mode_of(scene)), NULL);
     if (stage >= 7)
         flags = process_join_words(flags, WORDS("--threads", "2"));
     if (scene->play == play_silent && stage == 1)

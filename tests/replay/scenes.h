@@ -25,4 +25,7 @@ const char *scene_obstacle(const struct scene *scene, int stage);
 /* The flags that a stage's server needs for the scene. */
 const char *const *scene_flags(const struct scene *scene, int stage);
 
+/* The user's own flags, and `--mode` if they have none and the server may need it for the scene. */
+const char *const *scene_add_mode(const struct scene *scene, int stage, const char *const *flags);
+
 #endif

@@ -5,7 +5,9 @@
 
 #include <criterion/criterion.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static size_t count_text(const char *text, const char *wanted)
 {
@@ -80,4 +82,33 @@ Test(files, the_command_names_what_is_wrong)
     expect_refusal(WORDS("05", "", "", "tests", to), "is a folder");
     expect_refusal(WORDS("05", "", "", "", to, "--colour"), "--colour");
     expect_refusal(WORDS("05", "", "", "", scratch_file("")), "Not a directory");
+}
+
+static const char *run_for_page(const char *const *words, const char *folder)
+{
+    struct process *command = process_run(stage_program_path("replay", "replay"), words);
+    cr_assert_eq(command->status, 0, "it said: %s", process_log(command));
+    return scratch_read_file(scratch_printf("%s/replay.html", folder));
+}
+
+Test(files, flags_of_the_users_own_leave_the_server_in_the_scenes_mode)
+{
+    const char *to = scratch_folder(), *waited_in_vain = "\"kind\":\"give up\"";
+    cr_assert_null(strstr(run_for_page(WORDS("08", "", "qos1", "", to, "--threads", "4"), to),
+                          waited_in_vain));
+    const char *page = run_for_page(WORDS("09", "", "turns", "", to, "--threads", "4"), to);
+    cr_assert_null(strstr(page, "\"kind\":\"lose\""));
+    cr_assert_null(strstr(page, waited_in_vain));
+    cr_assert(strstr(run_for_page(WORDS("08", "", "qos1", "", to, "--mode", "echo"), to),
+                     waited_in_vain));
+}
+
+Test(files, a_tilde_that_the_shell_has_left_is_the_home_folder)
+{
+    const char *home = scratch_folder();
+    cr_assert_eq(setenv("HOME", home, 1), 0);
+    char *server = realpath(stage_server_path(4), NULL);
+    cr_assert_eq(symlink(server, scratch_printf("%s/mine", home)), 0);
+    free(server);
+    run_for_page(WORDS("04", "", "", "~/mine", "~/out"), scratch_printf("%s/out", home));
 }

@@ -3,7 +3,7 @@
  *     replay STAGE BESIDE SCENE SERVER TO [FLAG]...
  *
  * An empty word takes its default. The flags take the place of the scene's, for the
- * first server. */
+ * first server, but they keep it in the scene's mode. */
 #include "harness/fail.h"
 #include "harness/scratch.h"
 #include "harness/stage.h"
@@ -43,6 +43,13 @@ static void check_stage(const struct scene *scene, int stage)
         harness_fail("Stage %02d cannot play '%s': %s.", stage, scene->name, obstacle);
 }
 
+/* In `make replay TO=~/out`, zsh and dash leave the tilde as it is. */
+static const char *expand_home(const char *path)
+{
+    const char *home = getenv("HOME");
+    return home && strncmp(path, "~/", 2) == 0 ? scratch_printf("%s%s", home, path + 1) : path;
+}
+
 /* Without a slash, it would be looked up in PATH. */
 static const char *check_server(const char *path)
 {
@@ -74,8 +81,7 @@ static struct replay_run record(const struct scene *scene, int stage, const char
 
     /* The user's own flags may hold relative paths, so with those the server runs where we do. */
     const char *folder = flags ? "." : NULL;
-    if (!flags)
-        flags = scene_flags(scene, stage);
+    flags = flags ? scene_add_mode(scene, stage, flags) : scene_flags(scene, stage);
     struct director *director = director_start_in(folder, path, flags);
     scene->play(director);
     struct replay_run run =
@@ -98,15 +104,15 @@ int main(int argc, char **argv)
         check_stage(scene, beside);
 
     struct replay replay = {.title = scene->title, .about = scene->about, .run_count = 1};
-    replay.runs[0] = record(scene, stage, argv[SERVER], flags);
+    replay.runs[0] = record(scene, stage, expand_home(argv[SERVER]), flags);
     if (beside) {
         /* The earlier stage stands on the left. */
         replay.runs[replay.run_count++] = replay.runs[0];
         replay.runs[beside < stage ? 0 : 1] = record(scene, beside, "", NULL);
     }
 
-    const char *folder =
-        *argv[TO] ? argv[TO] : scratch_printf("build/replay/%02d-%s", stage, scene->name);
+    const char *folder = *argv[TO] ? expand_home(argv[TO])
+                                   : scratch_printf("build/replay/%02d-%s", stage, scene->name);
     const char *page = replay_write_runs(&replay, folder);
     if (!page)
         harness_abort(scratch_printf("Cannot write to %s: %s.", folder, strerror(errno)));
