@@ -135,6 +135,8 @@ one_read=$(exercise 05 one-read)
 scene one-read STAGE=05 SERVER="$one_read"
 check '/still waits for([\d,]+) bytes.*\1 unread.*edge-triggered.*no newedge/.test(cells(".connection"))'
 check '/asleep in/.test(cells(".thread")) && /^The server sleeps with/.test(cells(".finding"))'
+scene one-read-beside STAGE=05 SERVER="$one_read" BESIDE=05
+check '/ unread/.test(cells(".connection")) && !/…/.test(cells(".connection"))'
 
 scene spin STAGE=04 SERVER="$(exercise 04 epollout-spin)"
 check '/^This repeats [\d,]{3,} times/.test(cells(".finding")) && player.positions.length < 200'

@@ -134,7 +134,8 @@ class Picture {
     const [inbound, outbound] = this.queueLevels(row), { call, type, subject } = this.step;
     const moved = (action) => (type === "call" && subject === connection && call.action === action && !call.peeking ? Math.max(call.result, 0) : 0);
     const isStranded = this.step.stranded === connection;
-    this.drawQueue(group, inbound, row.height * 0.38, { name: ["receive queue", "receive"], bytes: state.receive, guessed: state.guessed,
+    const name = ["receive queue", "receive", ...(isStranded ? [""] : [])]; // "unread" can stand alone
+    this.drawQueue(group, inbound, row.height * 0.38, { name, bytes: state.receive, guessed: state.guessed,
       gone: moved("read"), colour: isStranded ? BAD : colourOf(connection), note: isStranded ? " unread" : "" });
     this.drawQueue(group, outbound, row.height * 0.38, { name: ["send queue", "send"], bytes: state.send, gone: 0,
       passed: moved("write"), colour: colourOf(connection), note: state.blocked ? " full" : "" });
