@@ -88,6 +88,15 @@ translations() {
     done
 }
 
+chinese_verdict() {
+    says '# Step 05.1' learn WORK="$work/verdict" STEP=05.1
+    apply_solution 05.1 "$work/verdict"
+    sed -i 's/while (readable &&/if (readable \&\&/' "$work/verdict/server.c"
+    says 'This bug: notes/diagnoses.zh.md#edge-not-drained' learn WORK="$work/verdict" LC_ALL=zh_CN.UTF-8
+    grep -qx 'Lesson: .*/README\.zh\.md' "$work/make.log" ||
+        fail "a Chinese locale is sent to the English page"
+}
+
 # planted STEP FILE EDIT TEXT: the step's solution, spoiled by this sed command, gets this message.
 planted() {
     folder=$work/planted-$1
@@ -162,7 +171,8 @@ history() {
 }
 
 [ $# -gt 0 ] ||
-    set -- first_steps work_is_safe translations planted_bugs finished_broker marks history
+    set -- first_steps work_is_safe translations chinese_verdict planted_bugs finished_broker marks \
+        history
 for part; do
     "$part"
     rm -f "$work"/*.log

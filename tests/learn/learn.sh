@@ -103,7 +103,7 @@ begin() {
 
 not_yet() {
     printf '\n%s\n\n' "$1"
-    [ ! -f "${2:-}" ] || { cat "$2" && echo; }
+    [ ! -f "${2:-}" ] || { show_verdict "$2" && echo; }
     show_directions
 }
 

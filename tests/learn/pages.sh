@@ -35,6 +35,16 @@ show_page() {
     plain_text "$(localized "$1")"
 }
 
+# A check's words stay English, but the pages that it points to are in the student's language.
+show_verdict() {
+    script=
+    pages=$(sed -n -e 's/^Lesson: \([^ ]*\.md\)$/\1/p' -e 's/^This bug: \([^ ]*\.md\)#.*/\1/p' "$1")
+    for page in $pages; do
+        script="$script s|: $page|: $(localized "$page")|;"
+    done
+    sed "$script" "$1"
+}
+
 show_progress() {
     steps_before "$step" | awk -v total="$(echo "$STEPS" | wc -l)" 'END {
         for (i = 0; i < total; i++) bar = bar (i < NR ? "#" : ".")
