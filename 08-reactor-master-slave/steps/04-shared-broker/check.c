@@ -29,7 +29,9 @@ static void crosses(void)
     chat();
     size_t threads = calls_io_threads(server);
     if (threads != 3)
-        harness_fail("%zu of the 3 loops that --threads asked for served MQTT clients.", threads);
+        harness_fail("With --threads 3, three loops should serve MQTT clients, but %zu did. Does "
+                     "main start options.threads loops in MQTT mode too?",
+                     threads);
     calls_expect_one_owner(server);
 }
 
