@@ -4,6 +4,10 @@
 # go to stdout, and the result files and replays to FOLDER. It exits 0 if every test passed.
 set -eu
 
+# In `make check TO=~/out`, zsh and dash leave the tilde as it is.
+case $2 in \~/*) set -- "$1" "$HOME/${2#??}" "$3" "$4" ;; esac
+case $4 in \~/*) set -- "$1" "$2" "$3" "$HOME/${4#??}" ;; esac
+
 export NINESTEP_RUN="$1" NINESTEP_SERVER="$2" NINESTEP_RESULTS="$4"
 tools=build/${NINESTEP_VARIANT:-plain}/tests/blackbox
 

@@ -70,6 +70,12 @@ const char *scratch_absolute_path(const char *path)
     return scratch_printf("%s/%s", folder, path);
 }
 
+const char *scratch_expand_home(const char *path)
+{
+    const char *home = getenv("HOME");
+    return home && strncmp(path, "~/", 2) == 0 ? scratch_printf("%s%s", home, path + 1) : path;
+}
+
 const char *scratch_folder(void)
 {
     const char *parent = getenv("TMPDIR");

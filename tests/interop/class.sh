@@ -94,7 +94,7 @@ expect_none_left
 # A folder of reports that make mark did not make is somebody's work.
 mkdir -p "$work/hw1/reports/stuck"
 echo 'my report' >"$work/hw1/reports/stuck/essay.txt"
-make -s mark STAGE=04 LIMIT=1 CLASS="$class" TO="$work/hw1" >"$work/mark.log" 2>&1 || :
+HOME=$work make -s mark STAGE=04 LIMIT=1 CLASS="$class" TO=\~/hw1 >"$work/mark.log" 2>&1 || :
 [ -f "$work/hw1/reports/stuck/essay.txt" ] || fail "a student's own report was removed"
 grep -qF 'was not made by make mark' "$work/mark.log" || fail "it does not say why it refuses"
 

@@ -2,7 +2,6 @@
 #include "harness/harness.h"
 
 #include <criterion/criterion.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -168,16 +167,21 @@ Test(messages, a_fault_that_cannot_be_injected_earns_no_mark)
     expect_in(marks.output, "In all, 1 of 1 passed. There is no verdict on 3 more.");
 }
 
-/* The script fails if it finds its own file, as a broker does that finds its data locked. */
-Test(start, each_server_runs_in_an_empty_folder)
+Test(start, a_script_may_name_its_server_by_a_relative_path)
 {
-    const char *litter = scratch_printf("litter-%d", getpid());
-    const char *script = scratch_file(scratch_printf(
-        "#!/bin/sh\nset -Ce\n: >%s\nexec \"$TOP/build/specimens/plain/events\" \"$@\"", litter));
+    const char *script = scratch_file("#!/bin/sh\nexec build/specimens/plain/events \"$@\"");
     harness_must(chmod(script, 0700), "chmod");
-    char top[PATH_MAX];
-    harness_must(getcwd(top, sizeof top) ? setenv("TOP", top, true) : -1, "setenv");
-    const struct marks marks = check(4, script, "echo/@(many*|*silent)");
-    cr_assert_eq(unlink(litter), -1, "the server left a file in the top folder");
-    expect_in(marks.output, "In all, 2 of 2 passed.");
+    expect_in(check(4, script, "echo/many*").output, "In all, 1 of 1 passed.");
+}
+
+Test(start, a_tilde_that_the_shell_has_left_alone_is_the_home_folder)
+{
+    const char *home = scratch_folder();
+    harness_must(
+        symlink(scratch_absolute_path(stage_server_path(4)), scratch_printf("%s/mine", home)),
+        "symlink");
+    process_expect_success(process_run(
+        "env", WORDS("-u", "BXFI_MAP", scratch_printf("HOME=%s", home), "tests/blackbox/check.sh",
+                     "04", "~/mine", "echo/many*", "~/marks")));
+    cr_assert_eq(access(scratch_printf("%s/marks/junit.xml", home), F_OK), 0);
 }

@@ -188,15 +188,16 @@ int main(int argc, char **argv)
         harness_fail(
             "Say what to mark, and where to put the marks, in one of these ways:\n"
             "  make mark STAGE=04 CLASS=DIR TO=DIR\n  make mark STEP=04.2 CLASS=DIR TO=DIR");
-    const struct scheme scheme =
-        *argv[STEP] ? scheme_of_step(argv[STEP], argv[WEIGHTS])
-                    : scheme_of_stage(parse_number("STAGE", argv[STAGE]), argv[WEIGHTS]);
+    const char *weights = scratch_expand_home(argv[WEIGHTS]);
+    const struct scheme scheme = *argv[STEP]
+                                     ? scheme_of_step(argv[STEP], weights)
+                                     : scheme_of_stage(parse_number("STAGE", argv[STAGE]), weights);
     struct course course = {.class.scheme = &scheme,
                             .seconds = scheme.step ? USUAL_SECONDS_FOR_STEPS : USUAL_SECONDS};
     if (*argv[LIMIT])
         course.seconds = parse_number("LIMIT", argv[LIMIT]);
     int at_once = parse_number("JOBS", argv[JOBS]) / CPUS_FOR_A_STUDENT;
-    find_folders(&course, argv[CLASS], argv[TO]);
+    find_folders(&course, scratch_expand_home(argv[CLASS]), scratch_expand_home(argv[TO]));
     list_students(&course);
     claim_reports(&course);
 

@@ -43,13 +43,6 @@ static void check_stage(const struct scene *scene, int stage)
         harness_fail("Stage %02d cannot play '%s': %s.", stage, scene->name, obstacle);
 }
 
-/* In `make replay TO=~/out`, zsh and dash leave the tilde as it is. */
-static const char *expand_home(const char *path)
-{
-    const char *home = getenv("HOME");
-    return home && strncmp(path, "~/", 2) == 0 ? scratch_printf("%s%s", home, path + 1) : path;
-}
-
 /* Without a slash, it would be looked up in PATH. */
 static const char *check_server(const char *path)
 {
@@ -104,14 +97,14 @@ int main(int argc, char **argv)
         check_stage(scene, beside);
 
     struct replay replay = {.title = scene->title, .about = scene->about, .run_count = 1};
-    replay.runs[0] = record(scene, stage, expand_home(argv[SERVER]), flags);
+    replay.runs[0] = record(scene, stage, scratch_expand_home(argv[SERVER]), flags);
     if (beside) {
         /* The earlier stage stands on the left. */
         replay.runs[replay.run_count++] = replay.runs[0];
         replay.runs[beside < stage ? 0 : 1] = record(scene, beside, "", NULL);
     }
 
-    const char *folder = *argv[TO] ? expand_home(argv[TO])
+    const char *folder = *argv[TO] ? scratch_expand_home(argv[TO])
                                    : scratch_printf("build/replay/%02d-%s", stage, scene->name);
     const char *page = replay_write_runs(&replay, folder);
     if (!page)
