@@ -102,6 +102,17 @@ static const char *describe_end(void)
     return scratch_printf("Your server %s.\n", process_describe_state(process));
 }
 
+/* With no log to show, it is left out if the opening has said how the server ended. */
+static const char *describe_state_and_log(const char *opening)
+{
+    struct process *process = check.server->process;
+    if (!*process_log(process) && process->ended &&
+        strstr(opening, process_describe_state(process)))
+        return "";
+    const char *state = process_describe(process);
+    return state[strlen(state) - 1] == '\n' ? state : scratch_printf("%s\n", state);
+}
+
 /* Not a bug, since most homework begins with echo alone, but it explains every MQTT failure. */
 static const char *describe_echoed_connect(const struct recording *recording)
 {
@@ -148,10 +159,9 @@ static const char *explain(const char *message)
     const char *calls = recorder_is_loaded(check.server)
                             ? section("Your server's calls:", story_of_server(&verdict))
                             : "Your server's calls cannot be seen. Is it linked statically?\n";
-    const char *state = process_describe(check.server->process);
-    return scratch_printf("%s%s%s%s%s%s%s", opening,
+    return scratch_printf("%s%s%s%s%s%s", opening,
                           section("Our clients, at the end:", story_of_clients(verdict.recording)),
-                          calls, state, state[strlen(state) - 1] != '\n' ? "\n" : "", lesson,
+                          calls, describe_state_and_log(opening), lesson,
                           leave_replay(&verdict, headline));
 }
 
