@@ -20,8 +20,8 @@ enum record_type {
     RECORD_REMOVE = 8,      /* the queue; the entry */
     RECORD_RELEASE = 9,     /* the queue; the received QoS 2 id */
     RECORD_RETAIN = 10,     /* nothing */
-    RECORD_WILL = 11,       /* the session; when the will is due */
-    RECORD_END_WILL = 12,   /* the session */
+    RECORD_WILL = 11,       /* the will; when it is due */
+    RECORD_END_WILL = 12,   /* the will */
     RECORD_REMOVE_RUN = 13, /* the queue; the first entry */
     /* A publish whose message is in an earlier record of the same file. `key` is the message's
      * size, and `number` is how many bytes before this record that one starts. */
