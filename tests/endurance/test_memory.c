@@ -169,26 +169,54 @@ Test(memory, those_with_the_most_unfinished_input_are_closed_and_the_rest_are_se
     process_stop(broker);
 }
 
-/* The pause makes one turn of all these reads, and a closed channel is freed only at its end. */
-Test(memory, what_came_behind_a_bad_packet_takes_no_room_from_others)
+/* Many clients send `bytes`, for which they are closed, and a publisher must still be served. The
+ * pause makes one turn of all these reads, and a closed channel is freed only at its end. */
+static void expect_room_after(const struct wire *bytes, bool is_after_connect,
+                              const char *const *flags)
 {
     enum {
-        OFFENDERS = 2 * LIMIT / LARGE,
+        OFFENDERS = 3 * LIMIT / LARGE,
     };
-    struct process *broker = stage_start(9, WORDS("--max-memory", "2M", "--threads", "1"));
-    const uint8_t *zeros = scratch_allocate(LARGE);
+    struct process *broker =
+        stage_start(9, process_join_words(WORDS("--max-memory", "2M", "--threads", "1"), flags));
     int offenders[OFFENDERS];
     for (size_t i = 0; i < OFFENDERS; i++)
-        offenders[i] = tcp_connect(broker->port);
+        offenders[i] = is_after_connect ? visit(broker)->fd : tcp_connect(broker->port);
     struct peer *publisher = visit(broker);
     usage_await_idle(broker);
     process_pause(broker);
     for (size_t i = 0; i < OFFENDERS; i++)
-        tcp_send(offenders[i], zeros, LARGE);
+        tcp_send(offenders[i], bytes->bytes, bytes->length);
     send_burst(publisher, sized("news", 1, ""), 1);
     process_resume(broker);
     cr_assert_eq(count_accepted(publisher, 1), 1);
     process_stop(broker);
+}
+
+Test(memory, what_came_behind_a_bad_packet_takes_no_room_from_others)
+{
+    struct wire zeros = {0};
+    wire_put_bytes(&zeros, scratch_allocate(LARGE), LARGE);
+    expect_room_after(&zeros, false, NULL);
+}
+
+Test(memory, logins_that_have_been_closed_take_no_room_from_others)
+{
+    struct wire wire = {0};
+    wire_put_connect(&wire, (struct wire_connect){.user = "nobody",
+                                                  .password = "wrong",
+                                                  .will = sized("wills", LARGE, "")});
+    expect_room_after(&wire, false,
+                      WORDS("--password-file", scratch_file(""), "--allow-anonymous"));
+}
+
+Test(memory, the_aliases_of_closed_connections_take_no_room_from_others)
+{
+    struct wire wire = {0};
+    wire_put_publish(&wire,
+                     (struct wire_message){.topic = sized("", LARGE, "").payload,
+                                           .properties = notation_properties("topic-alias=1")});
+    expect_room_after(&wire, true, NULL);
 }
 
 Test(memory, logins_that_wait_for_their_password_check_count_as_input)

@@ -6,6 +6,7 @@
 #include "core/client/reading.h"
 #include "core/client/waiting.h"
 #include "core/protocol/defer.h"
+#include "core/protocol/login.h"
 #include "core/protocol/presence.h"
 #include "core/protocol/shedding.h"
 #include "core/routing/sys_events.h"
@@ -80,6 +81,10 @@ static void leave_session(struct connection *connection, const char *reason)
 static void tear_down(struct connection *connection, struct fault why)
 {
     worker_assert_not_routing(connection->worker);
+    /* A CONNECT can be large, and one turn can close thousands. So it is freed now, and not with
+     * the channel at the end of the turn. */
+    if (connection->state == CONNECTION_LOGGING_IN)
+        login_end(connection);
     connection_mark_closed(connection);
     if (why.reason != REASON_SUCCESS)
         tell_client(connection, why);

@@ -8,12 +8,12 @@
 #include "core/protocol/defer.h"
 #include "core/protocol/login.h"
 #include "core/protocol/mqtt_decoder.h"
+#include "core/protocol/publish.h"
 #include "core/protocol/receive.h"
 #include "core/protocol/shedding.h"
 #include "core/session/sender.h"
 #include "core/session/sent_mark.h"
 #include "core/shard/broker.h"
-#include "core/state/aliases.h"
 #include "reactor/idle_state.h"
 #include "reactor/memory.h"
 
@@ -100,8 +100,8 @@ static void on_error(struct handler_context *context, const char *cause)
 static void on_removed(struct handler_context *context)
 {
     struct connection *connection = handler_state(context);
-    login_free(connection->login);
-    aliases_free(connection->aliases);
+    login_end(connection);
+    publish_forget_aliases(connection);
 }
 
 static const struct handler connection_handler = {

@@ -55,7 +55,7 @@ static struct login *login_new(const struct packet *packet)
 
 size_t login_size(const struct login *login)
 {
-    return sizeof *login + login->length;
+    return sizeof *login + login->length + login->authentication.question.bytes;
 }
 
 /* The login has waited for the client's old connection, and is now over. If it did not take over,
@@ -70,11 +70,12 @@ static void release_old_connection(struct worker *worker, struct span client_id)
     waiting_for_next_turn(old);
 }
 
-void login_free(struct login *login)
+void login_end(struct connection *connection)
 {
+    struct login *login = connection->login;
     if (login == NULL)
         return;
-    const struct connection *connection = login->authentication.connection;
+    connection->login = NULL;
     authenticate_cancel(&login->authentication);
     if (timer_is_scheduled(&login->takeover_retry))
         event_loop_cancel(connection->worker->loop, &login->takeover_retry);
@@ -319,7 +320,7 @@ static bool waits_for_old_connection(struct connection *connection)
         return false;
     struct connection *old = session->connection;
     catch_up(old);
-    if (!waiting_has_question(old))
+    if (connection->state != CONNECTION_LOGGING_IN || !waiting_has_question(old))
         return false;
     const uint64_t now_ms = clock_monotonic_ms();
     if (login->takeover_deadline_ms == 0)
@@ -360,6 +361,5 @@ void login_arrived(struct connection *connection)
     if (old != NULL)
         take_over(old);
     attach(connection, connection->login);
-    login_free(connection->login);
-    connection->login = NULL;
+    login_end(connection);
 }

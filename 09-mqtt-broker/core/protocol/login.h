@@ -20,6 +20,8 @@ void login_arrived(struct connection *connection);
 /* The memory that a login holds while it waits. */
 size_t login_size(const struct login *login);
 
-void login_free(struct login *login); /* takes NULL */
+/* Frees the connection's login, if it has one. A close does this, so whoever may have closed the
+ * connection must not touch its login afterwards. */
+void login_end(struct connection *connection);
 
 #endif

@@ -266,3 +266,9 @@ void publish_receive_pubrel(struct connection *connection, uint16_t id)
                is_known ? commit_release_id(session->worker, session->key, id)
                         : commit_barrier(session->worker, session->key != 0));
 }
+
+void publish_forget_aliases(struct connection *connection)
+{
+    aliases_free(connection->aliases);
+    connection->aliases = NULL;
+}

@@ -8,6 +8,10 @@
 void publish_receive(struct connection *connection, const struct packet *packet);
 void publish_receive_pubrel(struct connection *connection, uint16_t id);
 
+/* For a connection that has closed. No PUBLISH of it may still be in hand, since its topic could
+ * point into an alias. */
+void publish_forget_aliases(struct connection *connection);
+
 /* Whether the message fits under --max-memory, with its place in every subscriber's queue. */
 bool publish_has_room_for(struct worker *worker, const struct message_content *content);
 

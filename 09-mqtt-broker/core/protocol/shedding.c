@@ -3,6 +3,7 @@
 #include "base/account.h"
 #include "core/client/waiting.h"
 #include "core/protocol/login.h"
+#include "core/protocol/publish.h"
 #include "core/protocol/subscribe.h"
 #include "core/shard/broker.h"
 #include "core/shard/upcalls.h"
@@ -141,10 +142,11 @@ static void close_largest(struct shedding *shedding)
                                                            "the most unacknowledged input"});
     channel_abort(connection_channel(victim));
     release_decoders(victim);
+    publish_forget_aliases(victim);
 }
 
 /* The memory may also fill up while the holders sit still, so a loop that is over its share keeps
- * looking. Aliases and replies are freed only at the end of the turn; `to_free` allows for that. */
+ * looking. Unread replies are freed only at the end of the turn; `to_free` allows for that. */
 static void shed(struct shedding *shedding)
 {
     struct worker *worker = shedding->worker;
