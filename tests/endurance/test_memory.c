@@ -219,6 +219,28 @@ Test(memory, the_aliases_of_closed_connections_take_no_room_from_others)
     expect_room_after(&wire, true, NULL);
 }
 
+Test(memory, half_packets_of_clients_that_have_just_left_take_no_room_from_others)
+{
+    enum {
+        LEAVERS = LIMIT / LARGE + 10,
+    };
+    struct process *broker = stage_start(9, WORDS("--max-memory", "2M", "--threads", "1"));
+    struct wire wire = {0};
+    wire_put_connect(&wire, (struct wire_connect){.will = sized("wills", LARGE, "")});
+    int leavers[LEAVERS];
+    for (size_t i = 0; i < LEAVERS; i++)
+        tcp_send(leavers[i] = tcp_connect(broker->port), wire.bytes, wire.length - 1);
+    struct peer *publisher = visit(broker);
+    usage_await_idle(broker);
+    process_pause(broker);
+    for (size_t i = 0; i < LEAVERS; i++)
+        close(leavers[i]);
+    send_burst(publisher, sized("news", 2 * (size_t)LARGE, ""), 1);
+    process_resume(broker);
+    cr_assert_eq(count_accepted(publisher, 1), 1);
+    process_stop(broker);
+}
+
 Test(memory, logins_that_wait_for_their_password_check_count_as_input)
 {
     /* Ten million rounds, so no check ends during the test. No password fits this hash. */

@@ -93,7 +93,7 @@ static void tear_down(struct connection *connection, struct fault why)
                        "the message hook has not answered: that message and those behind "
                        "it are dropped, unacknowledged");
     waiting_discard(connection);
-    shedding_forget(connection);
+    shedding_measure(connection);
     if (connection->session != NULL) {
         presence_offline(connection, why);
         leave_session(connection, why.rule);

@@ -100,6 +100,7 @@ static void on_error(struct handler_context *context, const char *cause)
 static void on_removed(struct handler_context *context)
 {
     struct connection *connection = handler_state(context);
+    shedding_forget(connection);
     login_end(connection);
     publish_forget_aliases(connection);
 }

@@ -33,6 +33,7 @@ struct holder {
 struct shedding {
     struct worker *worker;
     struct list by_size[SIZE_CLASSES];
+    struct list closed; /* holders that have closed, but whose channels are not yet freed */
     uint64_t bytes;
     uint64_t share;
     struct timer timer;
@@ -103,11 +104,13 @@ static void record(struct connection *connection, uint64_t bytes)
     shedding->bytes += bytes - holder->bytes;
     holder->bytes = bytes;
     list_remove(&holder->link);
-    if (bytes > 0) {
-        list_append(&shedding->by_size[size_class_of(bytes)], &holder->link);
-    } else {
+    if (bytes == 0) {
         account_free(holder);
         connection->holder = NULL;
+    } else if (connection->state == CONNECTION_CLOSED) {
+        list_append(&shedding->closed, &holder->link);
+    } else {
+        list_append(&shedding->by_size[size_class_of(bytes)], &holder->link);
     }
 }
 
@@ -130,7 +133,19 @@ static bool must_shed(const struct shedding *shedding)
            (shedding->bytes + SMALLEST_SHARE / 4) * worker->broker->worker_count >= account_input();
 }
 
-/* The buffers are given up now, since many more reads may come before the end of the turn. */
+/* A close cannot free these buffers, because it may come in the middle of a packet that is in them.
+ * We must not wait for the channel to be freed either, since many more reads may come first. */
+static void release_closed(struct shedding *shedding)
+{
+    while (!list_is_empty(&shedding->closed)) {
+        struct connection *connection =
+            CONTAINER_OF(shedding->closed.next, struct holder, link)->connection;
+        release_decoders(connection);
+        publish_forget_aliases(connection);
+        shedding_forget(connection);
+    }
+}
+
 static void close_largest(struct shedding *shedding)
 {
     struct list *largest = &shedding->by_size[SIZE_CLASSES - 1];
@@ -141,8 +156,7 @@ static void close_largest(struct shedding *shedding)
                      (struct fault){REASON_QUOTA_EXCEEDED, "--max-memory is reached, and it holds "
                                                            "the most unacknowledged input"});
     channel_abort(connection_channel(victim));
-    release_decoders(victim);
-    publish_forget_aliases(victim);
+    release_closed(shedding);
 }
 
 /* The memory may also fill up while the holders sit still, so a loop that is over its share keeps
@@ -150,6 +164,7 @@ static void close_largest(struct shedding *shedding)
 static void shed(struct shedding *shedding)
 {
     struct worker *worker = shedding->worker;
+    release_closed(shedding);
     const uint64_t bytes_before = shedding->bytes;
     const int64_t to_free = (int64_t)account_used() - (int64_t)worker->limits->memory_bytes;
     while (must_shed(shedding) && (int64_t)(bytes_before - shedding->bytes) <= to_free)
@@ -187,6 +202,7 @@ void shedding_init(struct worker *worker)
     };
     for (size_t i = 0; i < SIZE_CLASSES; i++)
         list_init(&shedding->by_size[i]);
+    list_init(&shedding->closed);
 }
 
 void shedding_free(struct worker *worker)

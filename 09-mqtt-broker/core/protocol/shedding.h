@@ -23,10 +23,11 @@ void shedding_free(struct worker *worker);
  * may close any connection of the loop, this one included. */
 void shedding_after_read(struct connection *connection);
 
-/* Measures again when the connection may have come to hold less. It closes nobody. */
+/* Measures again when the connection may have come to hold less, or has closed. It closes nobody.
+ * What a closed connection holds is still input, and is the first to go when we shed. */
 void shedding_measure(struct connection *connection);
 
-/* For a connection that closes, or leaves its loop. */
+/* For a connection that is freed, or leaves its loop. */
 void shedding_forget(struct connection *connection);
 
 #endif
