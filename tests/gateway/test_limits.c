@@ -1,5 +1,5 @@
-/* What a client can make the broker hold in front of the MQTT decoder, and a pause of the broker.
- */
+/* What a client can make the broker hold in front of the MQTT decoder, and a pause of
+ * the broker. */
 #include "browser.h"
 
 #include "harness/fake_clock.h"

@@ -16,8 +16,8 @@ char *scratch_printf(const char *format, ...) __attribute__((format(printf, 1, 2
 /* Returns a path to the same file that still holds after a change of folder. */
 const char *scratch_absolute_path(const char *path);
 
-/* Puts the home folder for a leading ~/. In `make mark TO=~/out`, zsh and dash leave it as it is.
- */
+/* Puts the home folder for a leading ~/. In `make mark TO=~/out`, zsh and dash leave it as
+ * it is. */
 const char *scratch_expand_home(const char *path);
 
 /* Makes a new, empty folder and returns its absolute path. */

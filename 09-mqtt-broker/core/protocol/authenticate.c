@@ -102,7 +102,6 @@ void authenticate_begin(struct authentication *authentication)
         return;
     }
     authentication->question.answered = answered;
-    authentication->question.bytes = hook_job_size(worker, ticket.number);
     question_await(worker, &authentication->question, ticket,
                    worker->limits->connect_seconds * MS_PER_SECOND);
     authentication->hang_up_check.run = check_for_hang_up;

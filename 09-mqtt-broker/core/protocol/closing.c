@@ -18,8 +18,8 @@
 #include <stdlib.h>
 
 /* If replies are still waiting, connection_resume calls this again as they go out. A connection
- * with a successor is left for the take-over to close, so that its device is not said to have left.
- */
+ * with a successor is left for the take-over to close, so that its device is not said to
+ * have left. */
 void connection_close_when_answered(struct connection *connection)
 {
     if (waiting_is_answered(connection) && !connection->has_successor)

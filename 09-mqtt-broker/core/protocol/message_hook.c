@@ -5,7 +5,6 @@
 #include "core/client/waiting.h"
 #include "core/session/session.h"
 #include "core/shard/broker.h"
-#include "core/shard/hook_jobs.h"
 #include "core/shard/hooks.h"
 #include "core/shard/upcalls.h"
 #include "reactor/log.h"
@@ -55,9 +54,7 @@ void message_hook_ask(struct connection *connection, const struct packet *packet
     const size_t size = sizeof(struct held_publish) + packet->bytes.length + content->topic.length;
     struct held_publish *held = account_alloc(size);
     *held = (struct held_publish){
-        .question = {.answered = answered,
-                     .delays_shutdown = true,
-                     .bytes = size + hook_job_size(worker, ticket.number)},
+        .question = {.answered = answered, .delays_shutdown = true, .bytes = size},
         .connection = connection,
         .done = done,
     };

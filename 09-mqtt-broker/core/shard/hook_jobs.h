@@ -28,12 +28,12 @@ void hook_jobs_free(struct broker *broker);
 /* Any thread. Whether the pool for messages has no job that is waiting or running. */
 bool hook_jobs_messages_are_done(struct broker *broker);
 
-/* Any thread. Whether so many messages wait for that pool that a delayed one should not join them.
- */
+/* Any thread. Whether so many messages wait for that pool that a delayed one should not
+ * join them. */
 bool hook_jobs_are_backed_up(struct broker *broker);
 
-/* The worker's loop. The memory that the job for this ticket number takes, or 0 if there is none.
- */
+/* The worker's loop. The memory that the job for this ticket number takes, or 0 if there
+ * is none. */
 size_t hook_job_size(const struct worker *worker, uint64_t number);
 
 /* The worker's loop. Cancels the job for this ticket number. Returns false if there is none, or if

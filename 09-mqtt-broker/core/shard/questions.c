@@ -38,6 +38,7 @@ void question_await(struct worker *worker, struct question *question, struct nin
 {
     question->worker = worker;
     question->number = ticket.number;
+    question->bytes += hook_job_size(worker, ticket.number);
     question->timer.run = step_has_ended;
     question->step_ms = (timeout_ms + TIMEOUT_STEPS - 1) / TIMEOUT_STEPS;
     question->steps_left = TIMEOUT_STEPS;

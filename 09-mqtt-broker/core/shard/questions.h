@@ -27,7 +27,8 @@ struct question {
 
 struct ninemq_ticket question_new_ticket(struct worker *worker);
 
-/* Call it when the hook that got this ticket has returned NINEMQ_LATER. */
+/* Call it when the hook that got this ticket has returned NINEMQ_LATER. If the hook has put work on
+ * a pool, this adds that job's memory to `bytes`. */
 void question_await(struct worker *worker, struct question *question, struct ninemq_ticket ticket,
                     uint64_t timeout_ms);
 
