@@ -8,7 +8,7 @@ library_TSAN := @(hooks|calls|process|example)/*
 LIBRARY_PROGRAMS := build/$(VARIANT)/tests/library/programs
 library_NEEDS := $(LIBRARY_PROGRAMS)/access_layer
 
-$(LIBRARY_PROGRAMS)/puppet $(LIBRARY_PROGRAMS)/two_brokers: $(NINEMQ_LIBRARY)
+$(addprefix $(LIBRARY_PROGRAMS)/,puppet two_brokers unread_log): $(NINEMQ_LIBRARY)
 
 # The example says <ninemq.h>, as a user's program does.
 EXAMPLE := $(BROKER)/examples/access_layer

@@ -137,6 +137,11 @@ Test(process, two_brokers_share_one_and_a_stop_completes_every_call_once)
     process_expect_success(process_run(stage_program_path("library", "two_brokers"), NULL));
 }
 
+Test(process, a_program_that_goes_on_after_a_stop_still_never_waits_for_its_log)
+{
+    process_expect_success(process_run(stage_program_path("library", "unread_log"), NULL));
+}
+
 Test(process, a_password_file_is_refused_rather_than_ignored_beside_a_login_hook)
 {
     struct process *run = process_run(stage_program_path("library", "puppet"),
