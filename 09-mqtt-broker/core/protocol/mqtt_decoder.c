@@ -5,6 +5,8 @@
 #include "reactor/decoder.h"
 #include "reactor/log.h"
 
+#include <assert.h>
+
 enum {
     /* A CONNECT has a lower limit than other packets, because its sender has not logged in yet. */
     MAX_CONNECT_SIZE = 1024 * 1024,
@@ -16,10 +18,11 @@ enum {
 };
 
 struct mqtt_decoder {
-    struct decoder frames; /* first, where shedding.c looks for it */
+    struct decoder frames;
     const struct worker *worker;
     enum mqtt_version version;
 };
+static_assert(offsetof(struct mqtt_decoder, frames) == 0, "shedding.c looks for it there");
 
 /* Judges a packet by its fixed header, before waiting for the rest. */
 static struct fault check_header(const struct mqtt_decoder *decoder, enum packet_type type,

@@ -8,12 +8,13 @@
 #include <assert.h>
 
 struct frame_codec {
-    struct decoder decoder; /* first, as broker_add_handlers requires */
+    struct decoder decoder;
     struct frame_reader reader;
     struct byte_slice owed_pong; /* a pong not yet sent; its owner is NULL if there is none */
     uint16_t status;             /* for our Close frame; 0 means CLOSE_NORMAL */
     bool input_over; /* after a Close frame or a broken rule, further input is ignored */
 };
+static_assert(offsetof(struct frame_codec, decoder) == 0, "broker_add_handlers requires this");
 
 static void write_header(struct handler_context *context, enum frame_opcode opcode, size_t length)
 {

@@ -5,11 +5,14 @@
 #include "reactor/decoder.h"
 #include "transport/websocket/upgrade.h"
 
+#include <assert.h>
+
 struct handshake {
-    struct decoder decoder; /* first, as broker_add_handlers requires */
+    struct decoder decoder;
     struct origin_rules rules;
     struct upgrade upgrade;
 };
+static_assert(offsetof(struct handshake, decoder) == 0, "broker_add_handlers requires this");
 
 static size_t decode(struct handler_context *context, const struct byte_slice *input)
 {
